@@ -13,25 +13,29 @@ import (
 
 const module = "github.com/mempolicy/mempolicy/"
 
-// mayImport lists the layers that each layer may depend on. A package belongs
-// to the deepest layer that holds it.
-var mayImport = map[string]string{
-	"memory":       "",
-	"policy":       "memory",
-	"sandbox":      "",
-	"agent":        "memory policy",
-	"agent/llm":    "",
-	"agent/method": "memory policy sandbox agent agent/llm",
-	"agent/serve":  "memory policy sandbox agent agent/llm agent/method",
-	"env":          "memory policy sandbox agent agent/llm agent/method",
-	"train":        "memory policy sandbox agent agent/llm agent/method env",
-	"experiments":  "memory policy sandbox agent agent/llm agent/method env train configs",
-	"configs":      "",
+// layers are in order from the lowest: each may import only those before it. A
+// package belongs to the deepest layer that holds it.
+var layers = strings.Fields(`
+	internal/base configs internal/policyfile internal/fetch
+	internal/text internal/task internal/synth sandbox
+	memory policy internal/skills internal/database internal/trace
+	agent internal/faults
+	agent/llm internal/prompt internal/reader agent/method
+	env/stream env train experiments agent/serve cmd examples`)
+
+// apart names, for a layer, the lower ones that it must not reach even through others.
+var apart = map[string]string{
+	"memory":      "sandbox",
+	"policy":      "sandbox",
+	"agent":       "sandbox internal/database",
+	"agent/llm":   "memory sandbox",
+	"env/stream":  "agent agent/llm",
+	"agent/serve": "env/stream env train experiments",
 }
 
 func layerOf(pkg string) string {
 	for ; pkg != "."; pkg = path.Dir(pkg) {
-		if _, ok := mayImport[pkg]; ok {
+		if slices.Contains(layers, pkg) {
 			return pkg
 		}
 	}
@@ -67,25 +71,23 @@ func importGraph(t *testing.T) map[string][]string {
 	return graph
 }
 
-// wrongImports follows imports through packages of no layer, such as internal
-// ones, and returns the chains that end in a layer that is out of bounds.
+// wrongImports returns the chains of imports that end in a layer that is out of bounds.
 func wrongImports(graph map[string][]string) (chains []string) {
-	var follow func(layer string, chain []string)
-	follow = func(layer string, chain []string) {
-		for _, imported := range graph[chain[len(chain)-1]] {
-			longer := append(slices.Clip(chain), imported)
-			switch other := layerOf(imported); {
-			case other == "" && !slices.Contains(chain, imported):
-				follow(layer, longer)
-			case other != layer && !slices.Contains(strings.Fields(mayImport[layer]), other):
-				chains = append(chains, strings.Join(longer, " → "))
+	for pkg := range graph {
+		layer, seen := layerOf(pkg), map[string]bool{}
+		var follow func(chain []string)
+		follow = func(chain []string) {
+			for _, imported := range graph[chain[len(chain)-1]] {
+				longer, other := append(slices.Clip(chain), imported), layerOf(imported)
+				if slices.Index(layers, other) > slices.Index(layers, layer) || slices.Contains(strings.Fields(apart[layer]), other) {
+					chains = append(chains, strings.Join(longer, " → "))
+				} else if !seen[imported] {
+					seen[imported] = true
+					follow(longer)
+				}
 			}
 		}
-	}
-	for pkg := range graph {
-		if layer := layerOf(pkg); layer != "" {
-			follow(layer, []string{pkg})
-		}
+		follow([]string{pkg})
 	}
 	slices.Sort(chains)
 	return slices.Compact(chains)
@@ -96,14 +98,21 @@ func TestImportsPointDownwards(t *testing.T) {
 	if !slices.Contains(graph["policy"], "memory") {
 		t.Fatalf("the sources were not read: policy imports %v", graph["policy"])
 	}
+	for pkg, imports := range graph {
+		for _, p := range append(imports, pkg) {
+			if layerOf(p) == "" {
+				t.Fatalf("%s is in no layer; add it to layers", p)
+			}
+		}
+	}
 	for _, chain := range wrongImports(graph) {
 		t.Errorf("%s goes against the direction of imports", chain)
 	}
 }
 
 func TestAnIndirectWrongImportIsFound(t *testing.T) {
-	got := wrongImports(map[string][]string{"agent/serve": {"agent", "internal/x"}, "internal/x": {"env/stream"}})
-	if want := []string{"agent/serve → internal/x → env/stream"}; !slices.Equal(got, want) {
+	got := wrongImports(map[string][]string{"agent": {"internal/skills"}, "internal/skills": {"sandbox"}, "memory": {"policy"}})
+	if want := []string{"agent → internal/skills → sandbox", "memory → policy"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

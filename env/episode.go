@@ -9,7 +9,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/internal/base/overlap"
 	"github.com/mempolicy/mempolicy/internal/reader"
 )
 
@@ -51,10 +52,10 @@ func (x *examiner) mark(ctx context.Context, ep *Episode, a *Answer, shown []rea
 	q, r := event.Question, &Reading{Text: reply.Text, Recall: a.Success}
 	switch {
 	case q.Unanswerable:
-		r.F1 = oneIf(reader.Abstains(r.Text))
+		r.F1 = oneIf(overlap.Abstains(r.Text))
 		r.Exact = r.F1
 	case hasReference(q):
-		r.F1, r.Exact = reader.F1(r.Text, q.Answer), oneIf(reader.ExactMatch(r.Text, q.Answer))
+		r.F1, r.Exact = overlap.F1(r.Text, q.Answer), oneIf(overlap.ExactMatch(r.Text, q.Answer))
 	}
 	switch a.Reading, a.Success = r, r.F1; {
 	case x.measure == Exact:

@@ -8,7 +8,7 @@ import (
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // ForCalibration has a reader answer the questions that have evidence, scored

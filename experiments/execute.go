@@ -11,8 +11,8 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
-	"github.com/mempolicy/mempolicy/internal/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
 )
 
 // Execute runs the trials that are not done yet, and writes the results and the report.

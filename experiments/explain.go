@@ -12,7 +12,7 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/explain"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/internal/trial"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // Explain says, for a person to read, why the policy of an [Evaluation] acts as

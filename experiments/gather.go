@@ -14,7 +14,7 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/trial"
 	"github.com/mempolicy/mempolicy/experiments/report"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // A gatherer turns finished trials into the files of a run, holding the records

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"math"
 
-	"github.com/mempolicy/mempolicy/internal/table"
+	"github.com/mempolicy/mempolicy/internal/base/table"
 )
 
 // Counts records in how many texts each hashed stem has been seen, whether or

@@ -3,7 +3,7 @@ package memory
 import (
 	"math/bits"
 
-	"github.com/mempolicy/mempolicy/internal/table"
+	"github.com/mempolicy/mempolicy/internal/base/table"
 	"github.com/mempolicy/mempolicy/internal/text"
 )
 

@@ -5,7 +5,7 @@ package policy
 import (
 	"time"
 
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/memory"
 )
 

@@ -3,7 +3,7 @@ package policy
 import (
 	"slices"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // An Action is what a candidate does.

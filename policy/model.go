@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/internal/nn"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/nn"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // A Model is a learned policy: a scorer for each kind of decision, by the

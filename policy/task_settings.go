@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // TaskSettings say how an agent works on tasks. The zero value is the usual.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

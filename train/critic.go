@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/internal/nn"
+	"github.com/mempolicy/mempolicy/internal/base/nn"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

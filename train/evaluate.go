@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/internal/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

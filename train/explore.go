@@ -3,7 +3,7 @@ package train
 import (
 	"math/rand/v2"
 
-	"github.com/mempolicy/mempolicy/internal/nn"
+	"github.com/mempolicy/mempolicy/internal/base/nn"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

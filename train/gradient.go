@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/internal/nn"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/nn"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mempolicy/mempolicy/internal/nn"
+	"github.com/mempolicy/mempolicy/internal/base/nn"
 )
 
 // surrogate computes Σ a·π/π_old + β·entropy for lessons, from the definition.

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/internal/options"
-	"github.com/mempolicy/mempolicy/internal/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

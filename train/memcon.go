@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

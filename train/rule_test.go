@@ -10,7 +10,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

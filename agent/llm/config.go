@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // Embedding is the role, and the purpose, of every call to [Client.Embed].

@@ -9,7 +9,7 @@ import (
 	"fmt"
 
 	"github.com/mempolicy/mempolicy/agent"
-	"github.com/mempolicy/mempolicy/internal/memo"
+	"github.com/mempolicy/mempolicy/internal/base/memo"
 	"github.com/mempolicy/mempolicy/sandbox"
 )
 

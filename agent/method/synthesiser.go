@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/mempolicy/mempolicy/agent"
-	"github.com/mempolicy/mempolicy/internal/memo"
+	"github.com/mempolicy/mempolicy/internal/base/memo"
 	"github.com/mempolicy/mempolicy/internal/synth"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/sandbox"

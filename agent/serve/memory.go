@@ -16,8 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
-	"github.com/mempolicy/mempolicy/internal/options"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/sandbox"
 )

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
-	"github.com/mempolicy/mempolicy/internal/hash"
-	"github.com/mempolicy/mempolicy/internal/options"
 	"github.com/mempolicy/mempolicy/memory"
 )
 

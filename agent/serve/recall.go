@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/database"
-	"github.com/mempolicy/mempolicy/internal/hash"
 	"github.com/mempolicy/mempolicy/internal/trace"
 	"github.com/mempolicy/mempolicy/memory"
 )

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
-	"github.com/mempolicy/mempolicy/internal/options"
 	"github.com/mempolicy/mempolicy/sandbox"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mempolicy/mempolicy/experiments"
+	"github.com/mempolicy/mempolicy/internal/base/progress"
 	"github.com/mempolicy/mempolicy/internal/fetch"
-	"github.com/mempolicy/mempolicy/internal/progress"
 )
 
 func newDataCommand() *cobra.Command {

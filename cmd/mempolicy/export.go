@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mempolicy/mempolicy/experiments"
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 	"github.com/mempolicy/mempolicy/internal/policyfile"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/serve"
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 )
 
 func newImportCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 //go:embed init.toml

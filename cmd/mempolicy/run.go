@@ -11,7 +11,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/experiments"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/progress"
+	"github.com/mempolicy/mempolicy/internal/base/progress"
 )
 
 // runFlags are the flags of run, of which other commands have the first four.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // statBenchmark describes the file or folder that spec names, or says how to get it.

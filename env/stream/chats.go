@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/dates"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 func init() {

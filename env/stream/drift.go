@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/drift"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/jsonfile"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/dates"
 	"github.com/mempolicy/mempolicy/env/stream/internal/jsonfile"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // A jsonlLine is one event, as it is read and written. The tag "want" finishes

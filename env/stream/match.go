@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/internal/reader"
+	"github.com/mempolicy/mempolicy/internal/base/overlap"
 )
 
 // A Match is a way to compare a task's output with the right one.
@@ -37,7 +37,7 @@ func (m Match) Agrees(output, want string) bool {
 		got, wanted := lastNumber(output), lastNumber(want)
 		return got != nil && wanted != nil && got.Cmp(wanted) == 0
 	default:
-		return m == Words && reader.ExactMatch(output, want)
+		return m == Words && overlap.ExactMatch(output, want)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/jsonfile"
 	"github.com/mempolicy/mempolicy/env/stream/internal/tasks"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // A Spec says which stream to load. It is the [stream] table of a config.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/tasks"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 func init() {

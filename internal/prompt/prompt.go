@@ -26,7 +26,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 const extension = ".tmpl"

@@ -1,5 +1,5 @@
-// Package reader answers a question from a context with a model, and scores
-// answers by token F1, exact match and a model's judgement.
+// Package reader answers a question from a context with a model, and has a model
+// judge the answer.
 //
 // A reply that cannot be used comes back as an error for which [llm.Unusable]
 // is true, beside the tokens that it took. It is a failure to count, not a score.

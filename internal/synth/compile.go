@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/mempolicy/mempolicy/internal/synth/ops"
-	"github.com/mempolicy/mempolicy/internal/wasm"
+	"github.com/mempolicy/mempolicy/internal/synth/wasm"
 )
 
 var library = sync.OnceValue(func() *wasm.Library {

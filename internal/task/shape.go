@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 )
 
 // A Form says what a subtask's outputs are made of. Each field is a share of

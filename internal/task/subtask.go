@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/text"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 )
 
 // Analyse reads a text. It is safe for concurrent use.

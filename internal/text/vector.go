@@ -1,6 +1,6 @@
 package text
 
-import "github.com/mempolicy/mempolicy/internal/nn"
+import "github.com/mempolicy/mempolicy/internal/base/nn"
 
 // WithVector returns a copy of d that has an embedding of length 1, or d if vector is empty.
 func (d *Doc) WithVector(vector []float32) *Doc {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 )
 
 // A word is one term of a text, with what its spelling alone tells.

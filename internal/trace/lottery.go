@@ -3,7 +3,7 @@ package trace
 import (
 	"slices"
 
-	"github.com/mempolicy/mempolicy/internal/hash"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 )
 
 // A Lottery varies a policy's context by a coin for each hit. Each context has

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
-	"github.com/mempolicy/mempolicy/internal/options"
 )
 
 func init() {

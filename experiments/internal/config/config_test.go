@@ -12,7 +12,7 @@ import (
 	"github.com/mempolicy/mempolicy/configs"
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 const base = "stream.kind = 'drift'\npolicy = [{name = 'fifo'}, {name = 'b.1', kind = 'linucb'}]\n"

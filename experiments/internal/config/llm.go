@@ -9,7 +9,7 @@ import (
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/agent/method/writer"
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/prompt"
 	"github.com/mempolicy/mempolicy/internal/reader"
 	"github.com/mempolicy/mempolicy/policy"

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // Split is the [split] table. A range is a position, a string such as "0-8, 12-",

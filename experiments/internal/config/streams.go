@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
 

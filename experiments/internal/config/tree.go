@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/internal/options"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 // clone copies a TOML value, and makes every list a []any.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // The files of a run, beside those of package results.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // An Array is a job whose every task runs Command with --shard I/N added.

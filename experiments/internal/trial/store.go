@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mempolicy/mempolicy/internal/atomicfile"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // A store keeps results by ID. Equal IDs have equal contents, so any number of

@@ -1,4 +1,5 @@
-package reader
+// Package overlap compares an answer with a reference, word by word.
+package overlap
 
 import (
 	"regexp"
