@@ -21,6 +21,8 @@ type Query struct {
 	// MaxTokens bounds the whole Context, dates included, in o200k tokens. With
 	// 0, the policy's context budget bounds the entries' text, as in training.
 	MaxTokens int
+	// TextOnly has MaxTokens bound the entries' text alone, as an experiment's context budget does.
+	TextOnly bool
 }
 
 // A Recollection is the answer to a Query.
@@ -65,7 +67,7 @@ func (m *Memory) Recall(ctx context.Context, name string, q Query) (Recollection
 // cost is what an entry takes of the query's budget. No o200k token spans a
 // line's end and the next line's bracket, so lines add up.
 func (q Query) cost(e *memory.Entry) int {
-	if q.MaxTokens == 0 || e.Size > q.MaxTokens {
+	if q.MaxTokens == 0 || q.TextOnly || e.Size > q.MaxTokens {
 		return e.Size
 	}
 	return memory.Analyse(contextLine(e)).Tokens

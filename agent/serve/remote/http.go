@@ -23,6 +23,9 @@ import (
 
 const scopePath = "/v1/scopes/{scope}"
 
+// countKey carries the header by which an experiment says that max_tokens counts the entries' text alone.
+type countKey struct{}
+
 // Handler serves m's routes. If token is empty, it answers only requests that
 // name a loopback host, and must listen only on a loopback address; otherwise it
 // wants the token as a bearer. It never answers a web page.
@@ -73,7 +76,7 @@ func routes(m *serve.Memory) map[string]http.Handler {
 			if err != nil {
 				return nil, err
 			}
-			return op.call(r.Context(), m, r.PathValue("scope"), args)
+			return op.call(context.WithValue(r.Context(), countKey{}, r.Header.Get("Mempolicy-Count")), m, r.PathValue("scope"), args)
 		})
 	}
 	return routes

@@ -65,7 +65,7 @@ type recallInput struct {
 }
 
 func recall(ctx context.Context, m *serve.Memory, scope string, in recallInput) (serve.Recollection, error) {
-	q := serve.Query{Text: in.Query}
+	q := serve.Query{Text: in.Query, TextOnly: ctx.Value(countKey{}) == "text"}
 	if strings.TrimSpace(q.Text) == "" {
 		return serve.Recollection{}, invalid("query is blank; give a question or topic")
 	}
