@@ -69,6 +69,10 @@ func Build(dir string) error {
 	if err != nil {
 		return err
 	}
+	contestants, err := results.ReadContestants(dir)
+	if err != nil {
+		return err
+	}
 	p := &page{Results: r, files: map[string][]byte{}}
 	for _, group := range r.Groups() {
 		p.groups = append(p.groups, results.Ranked(group))
@@ -76,6 +80,7 @@ func Build(dir string) error {
 	p.addSweeps()
 	p.addContinual()
 	p.addLeaderboard()
+	p.addContestants(contestants)
 	p.addCurves(curves)
 	p.addTokens()
 	p.addUsage()

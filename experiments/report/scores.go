@@ -15,7 +15,7 @@ func (p *page) addLeaderboard() {
 		"Means over test questions and seeds, with 95% intervals. Judge a policy by its paired difference from the best rule: "+
 			"two policies' own intervals can overlap although one wins on every episode."), topic{
 		head: []string{"role", "return", "success", "tokens", "stale", "return vs best rule", "verdict"},
-		row:  leaderboardRow, plot: leaderboardPlot,
+		row:  leaderboardRow, plot: leaderboardPlot, everyone: true,
 	})
 	p.addTopic(p.section("comparisons", "Further statistics",
 		"IQM is the interquartile mean of the episodes' returns. P(better) is the chance of a higher return than the best rule's on a random episode. "+
@@ -28,6 +28,9 @@ func (p *page) addLeaderboard() {
 func leaderboardRow(s *results.Summary) []sheet.Cell {
 	t := &s.Test
 	var stale, lead, verdict sheet.Cell
+	if t.Unmeasured {
+		return []sheet.Cell{{Text: string(s.Role)}, {Text: "-"}, {Text: "-"}, figure(t.Tokens, 0), stale, lead, verdict}
+	}
 	if t.CanBeStale > 0 {
 		stale = ranged(t.Stale, t.Intervals.Stale)
 		stale.Decimals = 2

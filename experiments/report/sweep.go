@@ -38,7 +38,7 @@ func (p *page) addSweeps() {
 		return results.Group{Stream: s.Stream, Stage: s.Stage, Trained: s.Trained}.Title()
 	}
 	for _, title := range distinct(p.Policies, func(s results.Summary) []string { return []string{sweepOf(s)} }) {
-		sweep := slices.DeleteFunc(slices.Clone(p.Policies), func(s results.Summary) bool { return sweepOf(s) != title })
+		sweep := slices.DeleteFunc(slices.Clone(p.Policies), func(s results.Summary) bool { return sweepOf(s) != title || unmeasured(s) })
 		drawn := false
 		for _, key := range sweptKeys(sweep) {
 			axis := newSweptAxis(sweep, key)

@@ -19,6 +19,8 @@ type topic struct {
 	plot func(group []results.Summary) []byte
 	// folded hides the table behind the plot until it is asked for.
 	folded bool
+	// everyone keeps the rows of the policies that have no measured score.
+	everyone bool
 }
 
 // addTopic gives a section a panel for each group, and saves one table of them all.
@@ -29,7 +31,7 @@ func (p *page) addTopic(s *section, t topic) {
 		own := sheet.Table{Head: all.Head[len(keys)+2:]}
 		var shown []results.Summary
 		for _, summary := range group {
-			if cells := t.row(&summary); cells != nil {
+			if cells := t.row(&summary); cells != nil && (t.everyone || !unmeasured(summary)) {
 				cells = append([]sheet.Cell{{Text: summary.Policy, Strong: summary.BestRule}}, cells...)
 				own.Rows, shown = append(own.Rows, cells), append(shown, summary)
 				all.Rows = append(all.Rows, append(groupCells(summary.Group, keys), cells...))
@@ -42,7 +44,7 @@ func (p *page) addTopic(s *section, t topic) {
 		if t.folded {
 			content.Folded = "Table"
 		}
-		if t.plot == nil {
+		if shown = slices.DeleteFunc(shown, unmeasured); t.plot == nil || len(shown) == 0 {
 			p.add(s, content, nil)
 		} else {
 			p.add(s, content, func() []byte { return t.plot(shown) })
@@ -97,6 +99,7 @@ var roleKeys = []chart.Key{
 	{Name: string(policy.LearnedRole), Style: chart.Styles[0]},
 	{Name: string(policy.SupervisedRole), Style: chart.Styles[2]},
 	{Name: string(policy.RuleRole), Style: chart.Styles[1]},
+	{Name: string(results.ContestantRole), Style: chart.Styles[4]},
 	{Name: string(policy.ReferenceRole), Style: chart.Style{Colour: chart.Grey, Shape: chart.Styles[3].Shape}},
 }
 

@@ -128,6 +128,9 @@ func readPlays(dir string) ([]*plays, error) {
 	}
 	all := make([]*plays, len(r.Policies))
 	for i, s := range r.Policies {
+		if s.Test.Unmeasured {
+			continue
+		}
 		own := records[s.Name]
 		if len(own) == 0 || len(own) != s.Test.Episodes*s.Test.Seeds {
 			return nil, fmt.Errorf("%s has %d records of %q, where %s counts %d; %s", path, len(own), s.Name, ResultsFile, s.Test.Episodes*s.Test.Seeds, rerun)
@@ -135,6 +138,9 @@ func readPlays(dir string) ([]*plays, error) {
 		if all[i], err = arrange(own); err != nil {
 			return nil, fmt.Errorf("%s: %w; %s", path, err, rerun)
 		}
+	}
+	if all = slices.DeleteFunc(all, func(p *plays) bool { return p == nil }); len(all) == 0 {
+		return nil, fmt.Errorf("%s has no scores, since its contexts name no sources; set reward.success to have a reader score them", dir)
 	}
 	return all, nil
 }

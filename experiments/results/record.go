@@ -113,6 +113,8 @@ type Record struct {
 	Along []Ratio `json:"along,omitempty"`
 	// Extras are further named ratios. Each is summarised with an interval.
 	Extras map[string]Ratio `json:"extras,omitempty"`
+	// Unmeasured says that the score's success and reward mean nothing. See [Record.MarkSourceless].
+	Unmeasured bool `json:"unmeasured,omitempty"`
 }
 
 const alongSteps = 10

@@ -68,6 +68,8 @@ type Test struct {
 	// Along is the success in successive parts of an episode.
 	Along  []Step              `json:"along,omitempty"`
 	Extras map[string]Estimate `json:"extras,omitempty"`
+	// Unmeasured says that there is no return, success or stale rate, since the contexts named no sources.
+	Unmeasured bool `json:"unmeasured,omitempty"`
 }
 
 // An Interval is the ends of a 95% confidence interval. A nil *Interval means

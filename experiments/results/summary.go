@@ -56,7 +56,7 @@ func compareWithBestRule(summaries []Summary, all []*plays, bootstrap *stats.Boo
 	summaries[best].BestRule = true
 	f := family{bootstrap: bootstrap}
 	for i := range summaries {
-		if i != best {
+		if i != best && !summaries[i].Test.Unmeasured {
 			summaries[i].Versus = f.add(all[i], all[best])
 		}
 	}
@@ -92,6 +92,7 @@ func (p *plays) tally(t *Test) {
 	for _, r := range p.records {
 		score.Add(r.Score)
 		t.Unscored += r.Unscored
+		t.Unmeasured = t.Unmeasured || r.Unmeasured
 		writes, unused = writes+r.Writes, unused+r.UnusedWrites
 		t.Loss.NeverWritten += r.Loss.NeverWritten
 		t.Loss.Superseded += r.Loss.Superseded

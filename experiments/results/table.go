@@ -19,9 +19,15 @@ const (
 	mostGroups = 24 // printed; a longer sweep would only scroll away
 )
 
-// Ranked returns a group's policies by falling return, with references last.
+// Ranked returns a group's policies by falling return, then references, then those with no return.
 func Ranked(group []Summary) []Summary {
 	return slices.SortedStableFunc(slices.Values(group), func(a, b Summary) int {
+		if last := a.Test.Unmeasured; last != b.Test.Unmeasured {
+			if last {
+				return 1
+			}
+			return -1
+		}
 		if last := a.Role == policy.ReferenceRole; last != (b.Role == policy.ReferenceRole) {
 			if last {
 				return 1
@@ -110,6 +116,9 @@ func writeGroup(b *strings.Builder, group []Summary) {
 			label.Shorten(s.Policy, nameWidth), string(s.Role), label.Number(t.Return, 3) + margin(Estimate{t.Return, t.Intervals.Return}),
 			label.Number(t.Success, 3) + margin(Estimate{t.Success, t.Intervals.Success}), label.Number(t.Tokens, 0), stale, difference, verdict,
 		})
+		if row := rows[len(rows)-1]; t.Unmeasured {
+			row[2], row[3] = "-", "-"
+		}
 		for name := range t.Extras {
 			extras[name] = true
 		}

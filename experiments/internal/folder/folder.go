@@ -32,6 +32,7 @@ const (
 var outputs = []string{
 	ManifestFile, ConfigFile, ContextsFile, SearchFile, Policies, Trials, Slurm, "report.html",
 	results.ResultsFile, results.RecordsFile, results.CurvesFile, results.TimelinesFile, results.SpendingFile,
+	results.ContestantsFile,
 }
 
 // A Manifest says what a run was made from.

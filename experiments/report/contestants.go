@@ -1,0 +1,24 @@
+package report
+
+import (
+	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
+	"github.com/mempolicy/mempolicy/experiments/results"
+)
+
+func (p *page) addContestants(all []results.Contestant) {
+	t := sheet.Table{Head: []string{"contestant", "most held", "budget", "spent", "contexts cut", "observe ms", "recall ms", "seconds"}}
+	for _, c := range all {
+		held := sheet.Cell{Text: "-"}
+		if c.Held != nil {
+			held = count(*c.Held)
+		}
+		t.Rows = append(t.Rows, []sheet.Cell{
+			{Text: c.Name}, held, count(c.Budget), figure(c.Spent, 0), figure(c.Cut, 2), figure(c.Observe, 1), figure(c.Recall, 1), figure(c.Seconds, 1),
+		})
+	}
+	p.addTable(p.section("contestants", "Outside systems",
+		"The most tokens that each was seen to hold, the tokens that it said it spent for each question, the share of its contexts "+
+			"that were cut to the budget, and the mean and total time of its calls."), t)
+}
+
+func unmeasured(s results.Summary) bool { return s.Test.Unmeasured }
