@@ -23,7 +23,7 @@ type Request struct {
 	// Purpose itemises the usage, and picks the role's settings from [Config.Roles].
 	Purpose  string
 	Messages []Message
-	// MaxTokens limits the reply: 512 if zero.
+	// MaxTokens limits the reply: 512 if zero. A model that reasons gets room for that too.
 	MaxTokens int
 	// Temperature above 0 samples. Seed then picks the sample, and is part of the cache's key.
 	Temperature float64
@@ -53,6 +53,7 @@ type query struct {
 	Seed        uint64
 	JSON        bool
 	Schema      json.RawMessage
+	Effort      string `json:",omitempty"`
 }
 
 // A completion is a reply as it is cached, usable or not: a rerun must fail where the first run did.
@@ -61,6 +62,8 @@ type completion struct {
 	Truncated bool `json:",omitempty"`
 	Refused   bool `json:",omitempty"`
 	Tokens    Tokens
+
+	reasoned bool // the model spent tokens on more than its answer
 }
 
 // Chat returns the model's reply. If the error's fault is [Truncated], the reply holds what did arrive.
@@ -103,7 +106,7 @@ func (c *Client) complete(ctx context.Context, req Request, asJSON bool) (done c
 		return done, err
 	}
 	q := &query{
-		Model: r.Model, Messages: req.Messages, JSON: asJSON, Schema: req.Schema,
+		Model: r.Model, Messages: req.Messages, JSON: asJSON, Schema: req.Schema, Effort: r.ReasoningEffort,
 		MaxTokens: cmp.Or(r.MaxTokens, req.MaxTokens, 512), Temperature: valueOr(r.Temperature, req.Temperature),
 	}
 	if q.Temperature > 0 {
@@ -143,9 +146,10 @@ func (c *Client) fetch(ctx context.Context, r *route, q *query, key cache.Key, p
 	var done completion
 	var err error
 	if c.config.DryRun {
+		estimate.Output = r.limit(q, estimate.Input)
 		done = completion{Text: cmp.Or(placeholder, "(dry run)"), Tokens: estimate}
 		c.meter.spent(r, estimate, 0)
-	} else if done, err = c.ask(ctx, r, q, estimate); err != nil {
+	} else if done, err = c.ask(ctx, r, q, estimate.Input); err != nil {
 		return nil, err
 	}
 	encoded, err := json.Marshal(done)
@@ -167,8 +171,30 @@ func (c *Client) store(in *cache.Cache, records ...cache.Record) ([][]byte, erro
 	return in.Put(records...)
 }
 
-func (c *Client) ask(ctx context.Context, r *route, q *query, estimate Tokens) (completion, error) {
-	release, err := c.meter.reserve(ctx, r, estimate)
+// ask sends a query until the server takes it, and the model has had room to reason.
+func (c *Client) ask(ctx context.Context, r *route, q *query, prompt int) (completion, error) {
+	for {
+		limit := r.limit(q, prompt)
+		fields := r.dialect.fields(q, limit)
+		done, err := c.buy(ctx, r, q, fields, Tokens{Input: prompt, Output: limit})
+		if note := r.dialect.adapt(err, fields, r.Temperature != nil); note != "" {
+			c.meter.note(r.role + ": " + note)
+			continue
+		}
+		if err != nil {
+			return done, err
+		}
+		if r.reasoning.observe(done); done.Truncated && r.limit(q, prompt) > limit {
+			c.meter.note(r.role + ": the model ran out of tokens while reasoning, so it was given more; reasoning_effort or max_tokens bounds that")
+			continue
+		}
+		return done, r.checkPrompt(done.Tokens.Input, prompt)
+	}
+}
+
+// buy pays for one completion, which should take no more than the tokens given.
+func (c *Client) buy(ctx context.Context, r *route, q *query, fields map[string]any, most Tokens) (completion, error) {
+	release, err := c.meter.reserve(ctx, r, Tokens{Input: most.Input, Output: max(most.Output, r.reasoning.longestReply())})
 	if err != nil {
 		return completion{}, err
 	}
@@ -186,20 +212,21 @@ func (c *Client) ask(ctx context.Context, r *route, q *query, estimate Tokens) (
 		}
 		return err
 	}
-	for {
-		fields := r.dialect.fields(q)
-		took, err := c.send(ctx, r, fields, call)
-		if note := r.dialect.adapt(err, fields, r.Temperature != nil); note != "" {
-			c.meter.note(r.role + ": " + note)
-			continue
-		}
-		if err != nil {
-			return completion{}, err
-		}
-		done := r.completionOf(resp, estimate.Input)
-		c.meter.spent(r, done.Tokens, took)
-		return done, r.checkPrompt(done.Tokens.Input, estimate.Input)
+	took, err := c.send(ctx, r, fields, call)
+	var done completion
+	// An error reports no usage and may be billed all the same, so it counts in full.
+	switch e, _ := errors.AsType[*ServerError](err); {
+	case err == nil:
+		done = r.completionOf(resp, most.Input)
+	case e != nil && e.fault == Refused:
+		done = completion{Refused: true, Tokens: Tokens{Input: most.Input}}
+	case e != nil && e.fault == Truncated:
+		done = completion{Truncated: true, Tokens: most, reasoned: true}
+	default:
+		return done, err
 	}
+	c.meter.spent(r, done.Tokens, took)
+	return done, nil
 }
 
 func (r *route) completionOf(resp openai.ChatCompletionResponse, promptEstimate int) completion {
@@ -214,6 +241,12 @@ func (r *route) completionOf(resp openai.ChatCompletionResponse, promptEstimate 
 		Refused:   choice.FinishReason == openai.FinishReasonContentFilter || choice.Message.Refusal != "",
 		Tokens:    Tokens{Input: resp.Usage.PromptTokens, Output: resp.Usage.CompletionTokens},
 	}
+	if u := resp.Usage; u.PromptTokens > 0 { // Gemini's thinking is only in the total, and is priced as output
+		done.Tokens.Output = max(u.CompletionTokens, u.TotalTokens-u.PromptTokens)
+	}
+	details := resp.Usage.CompletionTokensDetails
+	done.reasoned = done.Tokens.Output > resp.Usage.CompletionTokens || details != nil && details.ReasoningTokens > 0 ||
+		choice.Message.ReasoningContent != "" || withoutReasoning(content) != strings.TrimSpace(content) || content == ""
 	// A server that reports no usage must not slip under the cap.
 	if done.Tokens.Input <= 0 {
 		done.Tokens.Input = promptEstimate
@@ -245,19 +278,3 @@ func promptTokens(messages []Message) int {
 }
 
 func countTokens(s string) int { return text.Analyse(s).Tokens }
-
-// withoutReasoning drops a leading think block. Some chat templates open the
-// block themselves, so that only its end is in the reply.
-func withoutReasoning(s string) string {
-	s = strings.TrimSpace(s)
-	for _, tag := range []string{"think>", "thinking>"} {
-		before, after, closed := strings.Cut(s, "</"+tag)
-		switch opened := strings.HasPrefix(s, "<"+tag); {
-		case closed && (opened || strings.HasSuffix(before, "\n") || strings.HasPrefix(after, "\n")):
-			return strings.TrimSpace(after)
-		case opened:
-			return ""
-		}
-	}
-	return s
-}

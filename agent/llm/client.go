@@ -144,15 +144,16 @@ func (c *Client) Identity(ctx context.Context, role string) (Endpoint, error) {
 	if err != nil {
 		return Endpoint{}, err
 	}
-	return Endpoint{Model: r.Model, MaxTokens: r.MaxTokens, Temperature: r.Temperature}, nil
+	return Endpoint{Model: r.Model, MaxTokens: r.MaxTokens, Temperature: r.Temperature, ReasoningEffort: r.ReasoningEffort}, nil
 }
 
 // A route is where the requests of one role go.
 type route struct {
 	Endpoint
-	role    string
-	key     string
-	dialect dialect
+	role      string
+	key       string
+	dialect   dialect
+	reasoning reasoning
 }
 
 // setting names a key of the route's table, for an error.

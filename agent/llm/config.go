@@ -61,6 +61,9 @@ type Endpoint struct {
 	// MaxTokens and Temperature, if set, replace those of each request.
 	MaxTokens   int      `toml:"max_tokens,omitzero" json:"max_tokens,omitempty"`
 	Temperature *float64 `toml:"temperature,omitempty" json:"temperature,omitempty"`
+	// ReasoningEffort, such as "low", is passed to a model that reasons. Unless it
+	// is "none" or MaxTokens is set, each request's limit gains room for reasoning.
+	ReasoningEffort string `toml:"reasoning_effort,omitempty" json:"reasoning_effort,omitempty"`
 	// ContextTokens, if set, refuses longer prompts before they are sent.
 	ContextTokens int `toml:"context_tokens,omitzero" json:"context_tokens,omitempty"`
 	// CheckPrompt, unless false, rejects an answer if the server counted far
@@ -134,8 +137,8 @@ func checkURL(setting, address string) error {
 	return nil
 }
 
-// over fills what e leaves out from base. Prices belong to a model and a key
-// to a server, so neither passes to a different one.
+// over fills what e leaves out from base. Prices and reasoning belong to a
+// model and a key to a server, so none passes to a different one.
 func (e Endpoint) over(base Endpoint) Endpoint {
 	e.BaseURL = cmp.Or(strings.TrimRight(e.BaseURL, "/"), base.BaseURL)
 	if e.BaseURL == base.BaseURL {
@@ -145,8 +148,10 @@ func (e Endpoint) over(base Endpoint) Endpoint {
 			e.InputPrice = cmp.Or(e.InputPrice, base.InputPrice)
 			e.OutputPrice = cmp.Or(e.OutputPrice, base.OutputPrice)
 			e.ContextTokens = cmp.Or(e.ContextTokens, base.ContextTokens)
+			e.ReasoningEffort = cmp.Or(e.ReasoningEffort, base.ReasoningEffort)
 		}
 	}
+	e.ReasoningEffort = strings.ToLower(e.ReasoningEffort)
 	e.MaxTokens = cmp.Or(e.MaxTokens, base.MaxTokens)
 	e.Temperature = cmp.Or(e.Temperature, base.Temperature)
 	e.CheckPrompt = cmp.Or(e.CheckPrompt, base.CheckPrompt)

@@ -47,6 +47,8 @@ type ServerError struct {
 	Status  int    // the HTTP status, or 0 if it has no bearing
 	Message string // what went wrong, without the key
 	Fix     string // the setting to change
+
+	fault Fault // set if it concerns one prompt only, so that a chat can count it and go on
 }
 
 func (e *ServerError) Error() string {
@@ -64,6 +66,9 @@ type CapError struct {
 }
 
 func (e *CapError) Error() string {
+	if e.Spent == 0 {
+		return fmt.Sprintf("one request, with its longest reply, could pass llm.%s = %.10g; raise the cap, or lower llm.max_tokens", e.Setting, e.Limit)
+	}
 	return fmt.Sprintf("stopped before passing llm.%s = %.10g, with %.6g spent; cached replies are free, "+
 		"so run again to resume, or raise the cap", e.Setting, e.Limit, e.Spent)
 }

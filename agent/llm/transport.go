@@ -26,11 +26,12 @@ const (
 // An exchange is the HTTPDoer of one attempt. It sends the fields that go-openai
 // would drop or refuse, and keeps the parts of the response that it hides.
 type exchange struct {
-	http       *http.Client
-	fields     map[string]any
-	status     int // 0 unless the whole response arrived
-	retryAfter string
-	complaint  string // the server's error message
+	http      *http.Client
+	fields    map[string]any
+	status    int // 0 unless the whole response arrived
+	header    http.Header
+	complaint string        // the server's error message
+	pause     time.Duration // that the message asks for
 }
 
 func (x *exchange) Do(req *http.Request) (*http.Response, error) {
@@ -46,15 +47,11 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.status, x.retryAfter = resp.StatusCode, resp.Header.Get("Retry-After")
-	var envelope struct{ Error any }
-	_ = json.Unmarshal(body, &envelope) // go-openai reports a body that is not JSON
-	if x.status >= 300 || envelope.Error != nil {
-		x.complaint = cmp.Or(describe(envelope.Error), string(body), resp.Status)
-		if object, ok := envelope.Error.(map[string]any); ok && x.status < 300 {
-			if code, _ := object["code"].(float64); 400 <= code && code < 600 { // gateways wrap errors in a 200
-				x.status = int(code)
-			}
+	x.status, x.header = resp.StatusCode, resp.Header
+	if c, found := complaintIn(body); found || x.status >= 300 {
+		x.complaint, x.pause = cmp.Or(c.text, string(body), resp.Status), c.pause
+		if x.status < 300 { // gateways wrap errors in a 200
+			x.status = cmp.Or(c.status, x.status)
 		}
 		return nil, errors.New(x.complaint)
 	}
@@ -77,22 +74,6 @@ func (x *exchange) addFields(req *http.Request) error {
 	return err
 }
 
-// describe flattens an error, which servers send as a string or as an object.
-func describe(serverError any) string {
-	object, ok := serverError.(map[string]any)
-	if !ok {
-		message, _ := serverError.(string)
-		return message
-	}
-	message, _ := object["message"].(string)
-	for _, key := range []string{"param", "code"} {
-		if s, _ := object[key].(string); s != "" && message != "" {
-			message += fmt.Sprintf(" (%s %s)", key, s)
-		}
-	}
-	return message
-}
-
 // transient reports whether the same request may succeed later.
 func (x *exchange) transient() bool {
 	if mentions(x.complaint, "insufficient_quota") || x.status != http.StatusTooManyRequests && tooLong(x.complaint) {
@@ -102,15 +83,35 @@ func (x *exchange) transient() bool {
 		x.status >= 500 && x.status != http.StatusNotImplemented
 }
 
+// fault returns why the model gave no reply to this one prompt, where a server
+// says so with an error, or else "".
+func (x *exchange) fault() Fault {
+	switch {
+	case x.status != http.StatusBadRequest && x.status != http.StatusForbidden:
+	case filtered(x.complaint):
+		return Refused
+	case outOfTokens(x.complaint):
+		return Truncated
+	}
+	return ""
+}
+
 // wait returns the pause after a failed attempt, counted from 0.
 func (x *exchange) wait(attempt int) time.Duration {
-	if seconds, err := strconv.ParseFloat(x.retryAfter, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	if n, err := strconv.ParseFloat(x.header.Get("Retry-After-Ms"), 64); err == nil && n >= 0 {
+		return time.Duration(min(n, 1e12) * float64(time.Millisecond))
 	}
-	if at, err := http.ParseTime(x.retryAfter); err == nil {
+	if n, err := strconv.ParseFloat(x.header.Get("Retry-After"), 64); err == nil && n >= 0 {
+		return time.Duration(min(n, 1e9) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(x.header.Get("Retry-After")); err == nil {
 		return max(0, time.Until(at))
 	}
-	return min(longestBackoff, time.Second/2<<min(attempt, 10))
+	first := time.Second / 2
+	if x.status == http.StatusTooManyRequests { // so that the default retries outlast a limit by the minute
+		first = 4 * time.Second
+	}
+	return cmp.Or(x.pause, min(longestBackoff, first<<min(attempt, 10)))
 }
 
 // send makes a call until it succeeds or cannot, and returns the time that the
@@ -170,6 +171,8 @@ func (c *Client) explain(r *route, x *exchange, err error, attempts int) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		message, fix = fmt.Sprintf("no reply in %v seconds", c.config.Timeout), "raise llm.timeout or lower llm.concurrency"
+	case x.fault() == Refused:
+		fix = "use a server or a model without this content filter"
 	case x.status == http.StatusUnauthorized || x.status == http.StatusForbidden:
 		fix = "check the key in " + r.KeyEnv
 		if r.KeyEnv == "" {
@@ -185,6 +188,8 @@ func (c *Client) explain(r *route, x *exchange, err error, attempts int) error {
 		fix = fmt.Sprintf("%s, lower %s, or give the server a longer context", r.shorten(), r.setting("max_tokens"))
 	case x.transient():
 		fix = fmt.Sprintf("check that the server is up at %s or OPENAI_BASE_URL, or raise llm.retries", r.setting("base_url"))
+	case r.ReasoningEffort != "" && mentions(message, "reasoning", "thinking"):
+		fix = "change or remove " + r.setting("reasoning_effort")
 	case mentions(message, "max_tokens", "max_completion_tokens"):
 		fix = "change " + r.setting("max_tokens")
 	case mentions(message, "temperature"):
@@ -195,7 +200,9 @@ func (c *Client) explain(r *route, x *exchange, err error, attempts int) error {
 	if attempts > 1 {
 		fix = fmt.Sprintf("gave up after %d attempts: %s", attempts, fix)
 	}
-	return r.failure(x.status, message, fix)
+	e := r.failure(x.status, message, fix)
+	e.fault = x.fault()
+	return e
 }
 
 // failure builds every ServerError. It keeps text only, since a wrapped error could hold the key.
@@ -213,21 +220,6 @@ func (r *route) redact(s string) string {
 		return s
 	}
 	return strings.ReplaceAll(s, r.key, "[key]")
-}
-
-func tooLong(message string) bool {
-	return mentions(message, "context length", "context_length", "context size", "context window",
-		"too large to process", "prompt is too long", "maximum input length")
-}
-
-func mentions(message string, phrases ...string) bool {
-	message = strings.ToLower(message)
-	for _, phrase := range phrases {
-		if strings.Contains(message, phrase) {
-			return true
-		}
-	}
-	return false
 }
 
 // excerpt returns the start of s, on one line.
