@@ -14,10 +14,16 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/reader"
+	"github.com/mempolicy/mempolicy/sandbox"
 )
 
 // prepareModels makes the calls that come before any trial.
 func (r *Run) prepareModels(ctx context.Context) error {
+	if err := r.checkEngine(ctx); r.options.DryRun && errors.Is(err, sandbox.ErrNoEngine) {
+		r.logf("note: the real run would stop at once: %v", err)
+	} else if err != nil {
+		return err
+	}
 	vectors, err := r.plan.Embed(ctx, func(d *plan.Data, model string) {
 		if !r.options.DryRun {
 			r.logf("embedding %s with %s", d.Spec.Kind, model)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/llm/llmtest"
 	"github.com/mempolicy/mempolicy/experiments/results"
+	"github.com/mempolicy/mempolicy/sandbox"
 )
 
 func TestMem2EvolveLLMRunsStopsAndResumes(t *testing.T) {
@@ -31,7 +33,19 @@ func TestMem2EvolveLLMRunsStopsAndResumes(t *testing.T) {
 		stdout, _, err := executeWithStdin(newRootCommand(), "", strings.Fields(args)...)
 		return stdout, err
 	}
-	const run = "run mem2evolve-llm --set stream.path=fruit.jsonl --set llm.retries=0 --out run"
+	t.Setenv("MEMPOLICY_ENGINE", "absent.wasm")
+	const withTools = "run mem2evolve-llm --set stream.path=fruit.jsonl --set llm.retries=0"
+	if stdout, err := execute(withTools + " --dry-run"); err != nil || !strings.Contains(stdout, "tool-writer") {
+		t.Errorf("a dry run without the engine gave %q, %v", stdout, err)
+	}
+	if _, err := execute(withTools); !errors.Is(err, sandbox.ErrNoEngine) || len(server.Requests()) > 0 {
+		t.Errorf("a run without the engine gave %v after %d requests", err, len(server.Requests()))
+	}
+	if _, err := execute(withTools + " --only none,reflexion"); err != nil {
+		t.Errorf("policies that build no tools gave %v", err)
+	}
+	t.Setenv("MEMPOLICY_LLM_CACHE", t.TempDir())
+	const run = withTools + " --set agent.without=['create'] --out run"
 	down.Store(true)
 	_, err := execute(run)
 	if _, unread := results.Read("run"); err == nil || !strings.Contains(err.Error(), "503") || unread == nil {

@@ -53,6 +53,9 @@ type model struct {
 // NewWorkshop returns a workshop whose tools are JavaScript, for runner to run.
 func NewWorkshop(client *llm.Client, runner agent.Runner, settings policy.Settings) (agent.Workshop, error) {
 	set, err := prompt.Load(prompts, client.Prompts())
+	if client.DryRun() {
+		runner = rehearsal{runner}
+	}
 	m := &model{client, set, runner, settings}
 	return agent.Workshop{Maker: m, Solver: m, Runner: runner, Thinker: m}, err
 }

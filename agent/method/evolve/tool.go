@@ -3,7 +3,9 @@ package evolve
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
@@ -21,6 +23,17 @@ type toolReply struct {
 type toolTest struct {
 	Arguments looseList `json:"arguments"`
 	Result    loose     `json:"result"`
+}
+
+// A rehearsal is a dry run's runner. Without the JavaScript engine, every tool answers as the placeholder's does.
+type rehearsal struct{ agent.Runner }
+
+func (r rehearsal) Run(ctx context.Context, tool *agent.Tool, rows [][]string) ([]agent.Output, int, error) {
+	outputs, tokens, err := r.Runner.Run(ctx, tool, rows)
+	if errors.Is(err, sandbox.ErrNoEngine) {
+		return slices.Repeat([]agent.Output{{Text: "x", OK: true}}, len(rows)), tokens, nil
+	}
+	return outputs, tokens, err
 }
 
 var codeFence = regexp.MustCompile("^```\\w*\\s|```$")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
@@ -58,6 +59,15 @@ func (p *Policy) Uses(rewards ...env.Reward) (names []string) {
 		}
 	}
 	return names
+}
+
+// toolless are the rules that never build a tool.
+var toolless = []string{"none", "history", "exp-recent", "exp-rag", "remem-style", "reflexion-style"}
+
+// WritesScripts reports whether p may have a model write JavaScript tools.
+func (p *Policy) WritesScripts() bool {
+	return p.Agent.Tasks.UsesLLM() && !slices.Contains(p.Agent.Without, policy.Create) &&
+		(len(p.Sources()) > 0 || !slices.Contains(toolless, p.Method.Name))
 }
 
 // checkMeasure also gives evidence recall its one spelling, the empty one.
