@@ -1,98 +1,63 @@
 // Package policy defines the decisions of a memory, their named features, and
 // the rules and learned models that score them. It does no I/O.
+//
+// Its types are aliases. Their fields and methods are documented where they
+// are declared, as in
+//
+//	go doc ./policy/internal/contract Settings
 package policy
 
 import (
-	"time"
-
-	"github.com/mempolicy/mempolicy/internal/base/hash"
-	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy/internal/contract"
 )
 
-// A Policy scores the candidates of a decision. The highest is taken, and the
-// first among equals.
-type Policy interface {
-	// Score fills out with one score per candidate. It neither changes nor
-	// retains d, equal decisions get equal scores, and it may be called from
-	// several goroutines with different decisions.
-	Score(d *Decision, out []float32)
-}
+// A Policy scores the candidates of a decision, with its one method:
+//
+//	Score(d *Decision, out []float32)
+//
+// The highest is taken, and the first among equals. Score neither changes nor
+// retains d, equal decisions get equal scores, and it may be called from
+// several goroutines with different decisions.
+type Policy = contract.Policy
 
-// A Decision is a choice that an agent is waiting for. It is valid until the
-// agent's next step.
-type Decision struct {
-	Kind       Kind
-	Candidates []Candidate
-	Now        time.Time // of the latest event
-	Clock      int       // messages so far
+// A Decision is a choice that an agent is waiting for: its Kind, its Candidates,
+// and the rows of Features that describe them. Best returns the index of the
+// candidate that a policy prefers. A Decision is valid until the agent's next step.
+type Decision = contract.Decision
 
-	Draft *memory.Entry // what has arrived, in a Draft decision
-	Query *memory.Doc   // what is asked, in a Lookup or Recall decision
-	// Hits are the entries found for the draft or the query, best first. In a
-	// Recall decision, row i describes hit i.
-	Hits []memory.Hit
-	// Taken counts the choices already made on these rows. A question is a run
-	// of decisions, each with the rows of the one before and one more.
-	Taken int
+// A Candidate is one thing that can be done: an Action, the Row that describes
+// it, and the Target entry, if it has one.
+type Candidate = contract.Candidate
 
-	// Features holds the rows end to end, each as long as Kind.Features.
-	Features []float32
-	// Words holds each row's hashed words, for models that weigh them.
-	Words [][]uint16
+// An Action is what a candidate does.
+type Action = contract.Action
 
-	width  int
-	seed   uint64
-	scores []float32
-	memo   memo
-}
+// The actions.
+const (
+	Skip     = contract.Skip
+	Write    = contract.Write
+	Update   = contract.Update
+	Forget   = contract.Forget
+	Retrieve = contract.Retrieve
+	Create   = contract.Create
+)
 
-// A Candidate is one thing that can be done.
-type Candidate struct {
-	Action Action
-	Row    int
-	// Target is the entry acted on. It is nil for skip, write and create, and
-	// for the retrieve that searches the transcript.
-	Target *memory.Entry
-}
+// A Kind is an occasion for a decision. Each has its own Actions and Features,
+// and Column finds a feature by name.
+type Kind = contract.Kind
 
-// Row returns one row of features.
-func (d *Decision) Row(row int) []float32 { return d.Features[row*d.width : (row+1)*d.width] }
+// The kinds of decision.
+const (
+	Draft    = contract.Draft    // a draft arrives: write it, skip it, or update an entry with it
+	Evict    = contract.Evict    // the store is over budget: forget an entry
+	Lookup   = contract.Lookup   // a question arrives: pay to search the transcript, or skip
+	Recall   = contract.Recall   // retrieve one more hit, or skip to stop
+	Feedback = contract.Feedback // feedback arrives: forget an entry just used, or skip
+	Subtask  = contract.Subtask  // a subtask arrives: retrieve a tool or an expert, create a tool, or skip to solve it unaided
+	Advice   = contract.Advice   // before building or solving: retrieve one more lesson, or skip to start
+	Keep     = contract.Keep     // a task leaves a tool, lesson or expert: write it, skip it, or update an entry with it
+	Review   = contract.Review   // a stored tool has failed: update to repair it, create to replace it, forget it, or skip
+)
 
-// Noise returns a number in [0, 1) for a candidate that depends only on the
-// seed, the event counter, the query and the candidate itself.
-func (d *Decision) Noise(c Candidate) float32 {
-	h := hash.Mix(hash.Mix(d.seed, uint64(d.Clock)), uint64(c.Action))
-	if c.Target != nil {
-		h = hash.Mix(h, c.Target.ID)
-	}
-	if d.Query != nil {
-		h = hash.Mix(h, d.Query.Hash)
-	}
-	return hash.Unit(h)
-}
-
-// Scores returns p's scores of the candidates, valid until the next call.
-func (d *Decision) Scores(p Policy) []float32 {
-	d.scores = resize(d.scores, len(d.Candidates))
-	p.Score(d, d.scores)
-	return d.scores
-}
-
-// Best returns the index of the candidate that p scores highest.
-func (d *Decision) Best(p Policy) int {
-	best, scores := 0, d.Scores(p)
-	for i, s := range scores {
-		if s > scores[best] {
-			best = i
-		}
-	}
-	return best
-}
-
-// resize returns s with length n, keeping its contents and growing it only if it must.
-func resize[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return append(make([]T, 0, 2*n), s...)[:n]
-	}
-	return s[:n]
-}
+// Kinds lists the kinds of decision.
+func Kinds() []Kind { return contract.Kinds() }

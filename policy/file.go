@@ -1,192 +1,57 @@
 package policy
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
-
-	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/policy/internal/file"
 )
 
 // Format is the version of the policy files that this package writes.
-const Format = 1
+const Format = file.Format
 
-// A File holds everything needed to act, and where it came from.
-type File struct {
-	Format   int        `json:"format"`
-	Name     string     `json:"name"`
-	Role     Role       `json:"role"`
-	Origin   Origin     `json:"origin"`
-	Settings Settings   `json:"settings"`
-	Writer   WriterSpec `json:"writer,omitzero"`
-	Policy   Spec       `json:"policy"`
-}
+// A File holds everything needed to act, which is its Settings, Writer and
+// Policy, and where it came from. Encode returns it as JSON.
+type File = file.File
+
+// Decode reads a policy file, and checks that an agent that drafts turns verbatim can play it.
+func Decode(b []byte) (*File, error) { return file.Decode(b) }
+
+// DecodeWithWriter is Decode for a caller that provides the file's writer.
+func DecodeWithWriter(b []byte) (*File, error) { return file.DecodeWithWriter(b) }
 
 // A Role says what a policy was allowed to know.
-type Role string
+type Role = file.Role
 
 // The roles.
 const (
-	RuleRole       Role = "rule"
-	LearnedRole    Role = "learned"    // from reward alone
-	SupervisedRole Role = "supervised" // trained on labels
-	ReferenceRole  Role = "reference"  // sees labels as it plays, or has no budget
+	RuleRole       = file.RuleRole
+	LearnedRole    = file.LearnedRole    // from reward alone
+	SupervisedRole = file.SupervisedRole // trained on labels
+	ReferenceRole  = file.ReferenceRole  // sees labels as it plays, or has no budget
 )
 
 // Origin records how a policy was made. Nothing in it changes a decision.
-type Origin struct {
-	Version          string         `json:"version,omitempty"` // of the program
-	Kind             string         `json:"kind,omitempty"`
-	Options          map[string]any `json:"options,omitempty"`
-	Config           string         `json:"config,omitempty"`
-	Stream           string         `json:"stream,omitempty"`
-	DataHash         string         `json:"data_hash,omitempty"`
-	Seed             uint64         `json:"seed"`
-	Fold             int            `json:"fold"`
-	TokenCost        float64        `json:"token_cost"`
-	StalePenalty     float64        `json:"stale_penalty"`
-	ValidationReturn float64        `json:"validation_return"`
-}
+type Origin = file.Origin
 
-// A Spec describes a policy as data: a rule, a model, or parts.
-type Spec struct {
-	Rule   string             `json:"rule,omitempty"`
-	Params map[string]float64 `json:"params,omitempty"`
-	Model  Model              `json:"model,omitzero"`
-	// Write, Forget and Retrieve take over, where they are set, the decisions on
-	// drafts, on evictions and feedback, and on questions and subtasks.
-	Write    *Spec `json:"write,omitempty"`
-	Forget   *Spec `json:"forget,omitempty"`
-	Retrieve *Spec `json:"retrieve,omitempty"`
-}
+// A Spec describes a policy as data: a Rule with its Params, or a Model. Its
+// parts Write, Forget and Retrieve take over some decisions where they are set.
+// Compile returns the Policy.
+type Spec = file.Spec
 
-// Compile returns the policy that s describes.
-func (s *Spec) Compile() (Policy, error) { return s.compile(mostNesting) }
+// A Model is a learned policy: a scorer for each kind of decision, by the
+// kind's name. A kind without one takes its first candidate.
+type Model = file.Model
 
-const mostNesting = 8
+// A Scorer maps a row of features to one output per action:
+//
+//	score = Layers((row − Mean) · Scale)[action] + Σ Words[w] / √(number of words)
+//
+// with ReLU between layers. The default action gets no word weights.
+type Scorer = file.Scorer
 
-func (s *Spec) compile(levels int) (Policy, error) {
-	if levels < 0 {
-		return nil, fmt.Errorf("parts are nested over %d deep", mostNesting)
-	}
-	whole, err := s.compileWhole()
-	if err == nil {
-		whole, err = s.withFallbacks(whole)
-	}
-	if err != nil || s.Write == nil && s.Forget == nil && s.Retrieve == nil {
-		return whole, err
-	}
-	composed, compiled := make(parts, len(schemas)), map[*Spec]Policy{s: whole}
-	for _, k := range Kinds() {
-		part := s.Part(k)
-		if compiled[part] == nil {
-			if compiled[part], err = part.compile(levels - 1); err != nil {
-				return nil, fmt.Errorf("the part for %s decisions: %w", k, err)
-			}
-		}
-		composed[k] = compiled[part]
-	}
-	return composed, nil
-}
+// A Layer is an affine map. Its Weights have len(Bias) values for each input in turn.
+type Layer = file.Layer
 
-// Part returns the part of s that takes decisions of a kind, which may be s itself.
-func (s *Spec) Part(k Kind) *Spec {
-	var part *Spec
-	switch k {
-	case Draft, Keep:
-		part = s.Write
-	case Evict, Feedback, Review:
-		part = s.Forget
-	case Lookup, Recall, Subtask, Advice:
-		part = s.Retrieve
-	}
-	if part == nil {
-		return s
-	}
-	return part
-}
+// WordWeights has a weight for each of the 65,536 word hashes, or is nil.
+type WordWeights = file.WordWeights
 
-func (s *Spec) compileWhole() (Policy, error) {
-	if (s.Rule == "") == (s.Model == nil) {
-		return nil, errors.New(`a policy needs either "rule" or "model"`)
-	}
-	if s.Model != nil {
-		return s.Model.Compile()
-	}
-	rule, err := FindRule(s.Rule)
-	if err != nil {
-		return nil, err
-	}
-	return rule.compile(s.Params)
-}
-
-type parts []Policy
-
-func (p parts) Score(d *Decision, out []float32) { p[d.Kind].Score(d, out) }
-
-// Encode returns the file as JSON.
-func (f *File) Encode() ([]byte, error) {
-	b, err := json.Marshal(f)
-	return append(b, '\n'), err
-}
-
-// Decode reads a policy file, and checks that an agent that drafts turns verbatim can play it.
-func Decode(b []byte) (*File, error) {
-	f, err := DecodeWithWriter(b)
-	if err == nil && f.Writer.Kind != "" {
-		return nil, fmt.Errorf("the policy needs the writer %s, which only mempolicy run and eval provide; use a policy without one", f.Writer.Kind)
-	}
-	return f, err
-}
-
-// DecodeWithWriter is Decode for a caller that provides the file's writer.
-func DecodeWithWriter(b []byte) (*File, error) {
-	b = bytes.TrimPrefix(b, []byte("\ufeff"))
-	var header struct {
-		Format int
-		Policy json.RawMessage
-	}
-	if err := json.Unmarshal(b, &header); err != nil {
-		return nil, damaged(b, err)
-	}
-	if header.Format > Format {
-		return nil, fmt.Errorf("the policy has format %d, and this program reads up to %d; upgrade mempolicy", header.Format, Format)
-	}
-	if header.Format < 1 || header.Policy == nil {
-		return nil, errors.New(`not a policy file, since it lacks "format" or "policy"; make one with mempolicy export`)
-	}
-	f := new(File)
-	decoder := json.NewDecoder(bytes.NewReader(b))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(f); err != nil {
-		return nil, damaged(b, err)
-	}
-	if roles := []Role{RuleRole, LearnedRole, SupervisedRole, ReferenceRole}; f.Role != "" && !slices.Contains(roles, f.Role) {
-		return nil, fmt.Errorf("role is %q; use one of %v", f.Role, roles)
-	}
-	if f.Policy.Model != nil && len(f.Policy.Model) == 0 {
-		return nil, errors.New("the model is empty; export the policy again")
-	}
-	if err := cmp.Or(f.Settings.Check(), f.Writer.Check(&f.Settings)); err != nil {
-		return nil, fmt.Errorf("settings: %w", err)
-	}
-	if _, err := f.Policy.Compile(); err != nil {
-		return nil, fmt.Errorf("%w; export the policy again", err)
-	}
-	return f, nil
-}
-
-func damaged(b []byte, err error) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		before := b[:syntax.Offset]
-		line, column := 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n')-1
-		err = fmt.Errorf("line %d, column %d: %w", line, column, err)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		err = fmt.Errorf("%s has a %s, and needs %s", mismatch.Field, mismatch.Value, options.Describe(mismatch.Type))
-	}
-	return fmt.Errorf("not a valid policy file (JSON in UTF-8): %w; export the policy again", err)
-}
+// NewWordWeights returns a table of zeros.
+func NewWordWeights() WordWeights { return file.NewWordWeights() }

@@ -1,0 +1,184 @@
+// Package feature turns an agent's situation into decisions, and defines the
+// built-in features of each kind.
+package feature
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mempolicy/mempolicy/internal/text"
+	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy/internal/contract"
+)
+
+// A State is everything that a decision may depend on, beside the event itself.
+type State struct {
+	Settings contract.Settings
+	Store    memory.Store
+	Counts   memory.Counts
+	Now      time.Time
+	Clock    int
+}
+
+// A Builder turns an agent's situation into decisions. It reuses one Decision,
+// so each call ends the life of the last. The zero value is ready.
+type Builder struct {
+	d        contract.Decision
+	state    *State
+	words    []uint16
+	question question
+}
+
+func (b *Builder) begin(k contract.Kind, s *State) *contract.Decision {
+	contract.Begin(&b.d, k, s.Now, s.Clock, s.Settings.Seed)
+	b.state, b.words = s, b.words[:0]
+	return &b.d
+}
+
+func (b *Builder) addRow(target *memory.Entry, words []uint16) []float32 {
+	return contract.AddRow(&b.d, target, words)
+}
+
+// offer adds a candidate, unless its action is switched off.
+func (b *Builder) offer(a contract.Action, row int, target *memory.Entry) {
+	if b.state.Settings.Allows(a) {
+		b.d.Candidates = append(b.d.Candidates, contract.Candidate{Action: a, Row: row, Target: target})
+	}
+}
+
+func (b *Builder) fillEntry(r *evictRow, e *memory.Entry) {
+	r.Traits = *TraitsOf(e)
+	r.Usage.fill(e, b.d.Clock)
+}
+
+// Draft offers to write draft, to skip it, or to replace one of its nearest
+// entries. twin is the entry that already holds the same text, if any.
+func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hit) *contract.Decision {
+	d := b.begin(contract.Draft, s)
+	d.Draft, d.Hits = draft, nearest
+	free := s.Settings.Memory - s.Store.Used()
+	if twin != nil {
+		free += twin.Size
+	}
+	fits := func(room int) bool { return draft.Size <= room || s.Settings.Allows(contract.Forget) }
+	describe := func(row []float32, rank int) {
+		r := As[DraftRow](row)
+		r.Traits = *TraitsOf(draft)
+		r.Order.Repeat, r.Order.Room = Flag(twin != nil), Flag(draft.Size <= free)
+		if rank >= 0 {
+			b.fillDraftPair(r, draft, nearest[rank], rank)
+		}
+	}
+
+	describe(b.addRow(nil, draft.Doc.Keys), slices.IndexFunc(nearest, func(h memory.Hit) bool { return h.Entry.NewerThan(draft) }))
+	if fits(free) {
+		b.offer(contract.Write, 0, nil)
+	}
+	b.offer(contract.Skip, 0, nil)
+	if !s.Settings.Allows(contract.Update) {
+		return d
+	}
+	for rank, h := range nearest {
+		if e := h.Entry; !e.Pinned && fits(free+e.Size) {
+			start := len(b.words)
+			b.words = pairWords(b.words, draft.Doc, e.Doc)
+			describe(b.addRow(e, b.words[start:]), rank)
+			b.offer(contract.Update, len(d.Words)-1, e)
+		}
+	}
+	return d
+}
+
+func (b *Builder) fillDraftPair(r *DraftRow, draft *memory.Entry, h memory.Hit, rank int) {
+	newer, older := draft, h.Entry
+	if older.NewerThan(newer) {
+		newer, older, r.Order.Late = older, newer, 1
+	}
+	r.Pair.fill(newer, older, &b.state.Counts)
+	r.Wording.fill(newer.Doc, older.Doc, &r.Pair)
+	r.Meaning.LikeTarget = text.Similarity(draft.Doc, h.Entry.Doc)
+	r.Target.Traits = *TraitsOf(h.Entry)
+	r.Target.Usage.fill(h.Entry, b.d.Clock)
+	r.Order.Rank, r.Order.Coverage = float32(rank), h.Coverage
+}
+
+// Evict offers to forget one of entries, which are in order of ID.
+func (b *Builder) Evict(s *State, entries []*memory.Entry) *contract.Decision {
+	d := b.begin(contract.Evict, s)
+	for row, e := range entries {
+		r := As[storedRow](b.addRow(e, e.Doc.Keys))
+		b.fillEntry(&r.evictRow, e)
+		if e.Kind != memory.Fact {
+			r.Asset = *AssetTraitsOf(e)
+		}
+		d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Forget, Row: row, Target: e})
+	}
+	return d
+}
+
+// Lookup offers to search the transcript for a query that found hits in the store.
+func (b *Builder) Lookup(s *State, query *memory.Doc, hits []memory.Hit) *contract.Decision {
+	d := b.begin(contract.Lookup, s)
+	d.Query, d.Hits = query, hits
+	b.question.read(query, hits, &s.Counts)
+	r := As[lookupRow](b.addRow(nil, nil))
+	b.question.fillLookup(r, &s.Counts)
+	r.Lookup.Price = LogOf(s.Settings.LookupPrice)
+	r.Lookup.Room = 1 - Ratio(s.Store.Used(), s.Settings.Memory)
+	b.offer(contract.Skip, 0, nil)
+	b.offer(contract.Retrieve, 0, nil)
+	return d
+}
+
+// Recall describes the hits for a query, of which the first held come from the
+// store and the rest from the transcript. Next then offers them.
+func (b *Builder) Recall(s *State, query *memory.Doc, hits []memory.Hit, held int) {
+	d := b.begin(contract.Recall, s)
+	d.Query, d.Hits, d.Taken = query, hits, -1
+	q := &b.question
+	q.read(query, hits, &s.Counts)
+	for i := range hits {
+		h := &hits[i]
+		r := As[RecallRow](b.addRow(h.Entry, nil))
+		b.fillEntry(&r.evictRow, h.Entry)
+		r.Query, r.Match.Transcript = q.asked, Flag(i >= held)
+		q.fillMatch(r, h)
+		q.fillAmongHits(r, h, hits, &s.Counts)
+	}
+}
+
+// Next offers to stop, or to retrieve one of the hits at the positions left,
+// when the share full of the context is taken.
+func (b *Builder) Next(left []int, full float32) *contract.Decision {
+	d := &b.d
+	d.Taken++
+	d.Candidates = d.Candidates[:0]
+	r := As[RecallRow](b.addRow(nil, nil))
+	r.Query, r.Context.Full, r.Context.Entries = b.question.asked, full, LogOf(d.Taken)
+	b.offer(contract.Skip, len(d.Words)-1, nil)
+	for _, i := range left {
+		r.Context.BestLeft = max(r.Context.BestLeft, d.Hits[i].Score/b.question.best.Score)
+		d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Retrieve, Row: i, Target: d.Hits[i].Entry})
+	}
+	return d
+}
+
+// Feedback offers to forget one of the entries just used. success may be nil.
+func (b *Builder) Feedback(s *State, used []*memory.Entry, success *float32) *contract.Decision {
+	d := b.begin(contract.Feedback, s)
+	add := func(e *memory.Entry) *feedbackRow {
+		r := As[feedbackRow](b.addRow(e, nil))
+		r.Outcome.Company = LogOf(len(used))
+		if success != nil {
+			r.Outcome.Known, r.Outcome.Success = 1, *success
+		}
+		return r
+	}
+	add(nil)
+	d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Skip})
+	for i, e := range used {
+		b.fillEntry(&add(e).evictRow, e)
+		b.offer(contract.Forget, i+1, e)
+	}
+	return d
+}

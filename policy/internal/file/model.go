@@ -1,0 +1,177 @@
+package file
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/mempolicy/mempolicy/internal/base/nn"
+	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/policy/internal/contract"
+)
+
+// A Model is a learned policy: a scorer for each kind of decision, by the
+// kind's name. A kind without one takes its first candidate.
+type Model map[string]*Scorer
+
+// A Scorer maps a row of features to one output per action:
+//
+//	score = layers((row − Mean) · Scale)[action] + Σ Words[w] / √(number of words)
+//
+// with ReLU between layers. The default action gets no word weights.
+type Scorer struct {
+	Features []string          `json:"features"`
+	Mean     []float32         `json:"mean"`
+	Scale    []float32         `json:"scale"`
+	Actions  []contract.Action `json:"actions"`
+	Layers   []Layer           `json:"layers"`
+	Words    WordWeights       `json:"words,omitempty"`
+}
+
+// A Layer is an affine map. Weights has len(Bias) values for each input in turn.
+type Layer struct {
+	Weights []float32 `json:"weights"`
+	Bias    []float32 `json:"bias"`
+}
+
+// WordWeights has a weight for each of the 65,536 word hashes, or is nil.
+type WordWeights []float32
+
+// NewWordWeights returns a table of zeros.
+func NewWordWeights() WordWeights { return make(WordWeights, 1<<16) }
+
+// Sum returns the weights' contribution to a row with these words.
+func (w WordWeights) Sum(words []uint16) float32 {
+	if len(w) == 0 || len(words) == 0 {
+		return 0
+	}
+	table := (*[1 << 16]float32)(w)
+	var sum float32
+	for _, word := range words {
+		sum += table[word]
+	}
+	return sum / float32(math.Sqrt(float64(len(words))))
+}
+
+// MarshalJSON writes only the weights that are not zero.
+func (w WordWeights) MarshalJSON() ([]byte, error) {
+	sparse := map[uint16]float32{}
+	for word, weight := range w {
+		if weight != 0 {
+			sparse[uint16(word)] = weight
+		}
+	}
+	return json.Marshal(sparse)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (w *WordWeights) UnmarshalJSON(b []byte) error {
+	var sparse map[uint16]float32
+	if err := json.Unmarshal(b, &sparse); err != nil {
+		return err
+	}
+	*w = NewWordWeights()
+	for word, weight := range sparse {
+		(*w)[word] = weight
+	}
+	return nil
+}
+
+// Compile returns the model as a policy. It copies the layers and shares the
+// word weights. Features are matched by name, so later versions may add more.
+func (m Model) Compile() (contract.Policy, error) {
+	compiled := &networks{make([]network, len(contract.Kinds()))}
+	var names []string
+	for _, k := range contract.Kinds() {
+		names = append(names, k.String())
+	}
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		kind := slices.Index(names, name)
+		if kind < 0 {
+			return nil, options.Unknown("kind of decision", name, names)
+		}
+		if err := m[name].check(contract.Kind(kind)); err != nil {
+			return nil, fmt.Errorf("model.%s: %w", name, err)
+		}
+		compiled.byKind[kind] = m[name].compile(contract.Kind(kind))
+	}
+	return compiled, nil
+}
+
+func (s *Scorer) check(k contract.Kind) error {
+	if s == nil || len(s.Layers) == 0 {
+		return errors.New("it has no layers")
+	}
+	inputs := len(s.Features)
+	if len(s.Mean) != inputs || len(s.Scale) != inputs {
+		return fmt.Errorf("it has %d features, %d means and %d scales", inputs, len(s.Mean), len(s.Scale))
+	}
+	for _, name := range s.Features {
+		if k.Column(name) < 0 {
+			return fmt.Errorf("it needs the feature %q, which this program does not have", name)
+		}
+	}
+	for i, l := range s.Layers {
+		if len(l.Bias) == 0 || len(l.Weights) != inputs*len(l.Bias) {
+			return fmt.Errorf("layer %d has %d weights for %d inputs and %d outputs", i, len(l.Weights), inputs, len(l.Bias))
+		}
+		inputs = len(l.Bias)
+	}
+	if !slices.Equal(s.Actions, k.Actions()) || inputs != len(s.Actions) {
+		return fmt.Errorf("it has %d outputs for the actions %v, but needs one for each of %v", inputs, s.Actions, k.Actions())
+	}
+	return nil
+}
+
+// compile folds the scaler into the first layer, laid out for this version's columns.
+func (s *Scorer) compile(k contract.Kind) network {
+	sizes := []int{len(k.Features())}
+	for _, l := range s.Layers {
+		sizes = append(sizes, len(l.Bias))
+	}
+	net := nn.New(sizes...)
+	for i, l := range s.Layers {
+		weights, bias := net.Layer(i)
+		copy(bias, l.Bias)
+		if i > 0 {
+			copy(weights, l.Weights)
+			continue
+		}
+		for f, name := range s.Features {
+			from := l.Weights[f*len(bias):][:len(bias)]
+			nn.Axpy(s.Scale[f], from, weights[k.Column(name)*len(bias):][:len(bias)])
+			nn.Axpy(-s.Mean[f]*s.Scale[f], from, bias)
+		}
+	}
+	return network{net, s.Words}
+}
+
+type networks struct{ byKind []network }
+
+type network struct {
+	net   *nn.MLP
+	words WordWeights
+}
+
+func (p *networks) Score(d *contract.Decision, out []float32) {
+	n := p.byKind[d.Kind]
+	if n.net == nil {
+		clear(out)
+		return
+	}
+	m := contract.MemoOf(d, p)
+	actions := len(d.Kind.Actions())
+	if scored := len(m.Outputs) / actions; scored < len(d.Words) {
+		m.Outputs = append(m.Outputs, n.net.Forward(&m.Work, d.Features[scored*len(d.Kind.Features()):], len(d.Words)-scored)...)
+	}
+	for i, c := range d.Candidates {
+		output := d.Kind.Output(c.Action)
+		out[i] = m.Outputs[c.Row*actions+output]
+		if output > 0 {
+			out[i] += n.words.Sum(d.Words[c.Row])
+		}
+	}
+}
