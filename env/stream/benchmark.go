@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/mempolicy/mempolicy/env/stream/internal/jsonfile"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
@@ -47,6 +49,70 @@ func firstPresent(dir string, names ...string) (string, bool) {
 	return "", false
 }
 
+// matchingFiles lists by name the files under dir that match a pattern, in which dir itself takes no part.
+func matchingFiles(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // only a bad pattern fails
+	for i, name := range paths {
+		paths[i] = filepath.Join(dir, name)
+	}
+	// A copy made on macOS has a hidden file beside each.
+	return slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") })
+}
+
+// loadEach makes an episode of spec's file or, in its folder, of each file of the first pattern that matches any.
+func loadEach(spec Spec, patterns []string, read func(path string, tally *noteTally) (*Episode, error)) (*Data, error) {
+	info, err := statBenchmark(spec)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	if !info.IsDir() {
+		paths = []string{spec.Path}
+	}
+	for i := 0; i < len(patterns) && len(paths) == 0; i++ {
+		paths = matchingFiles(spec.Path, patterns[i])
+	}
+	if len(paths) == 0 {
+		return nil, notDownloaded(spec.Kind, spec.Path+" holds no "+patterns[0])
+	}
+	data := &Data{}
+	var tally noteTally
+	for _, path := range paths {
+		episode, err := read(path, &tally)
+		if err != nil {
+			return nil, err
+		}
+		data.Episodes = append(data.Episodes, episode)
+	}
+	data.Notes = tally.notes(spec.Kind)
+	return data, nil
+}
+
+// readEach decodes the files in dir that match a pattern, of which there must be some.
+func readEach[T any](kind, dir, pattern string) ([]*T, error) {
+	var values []*T
+	for _, path := range matchingFiles(dir, pattern) {
+		value := new(T)
+		if err := jsonfile.Read(path, value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	if values == nil {
+		return nil, notDownloaded(kind, dir+" holds no "+pattern)
+	}
+	return values, nil
+}
+
+// benchmarkTime reads the value of a key in the layout that its data set uses.
+func benchmarkTime(key, value, layout string) (time.Time, error) {
+	when, err := time.Parse(layout, value)
+	if err != nil {
+		return when, fmt.Errorf("%s holds %q; write it like %q", key, value, time.Date(2021, 3, 4, 9, 30, 0, 0, time.UTC).Format(layout))
+	}
+	return when, nil
+}
+
 func notDownloaded(kind, cause string) error {
 	return fmt.Errorf("%s; download the data with `mempolicy data fetch %s`, "+
 		"or point MEMPOLICY_DATA or stream.path at your copy", cause, kind)
@@ -70,6 +136,18 @@ func (e *Episode) appendQuestion(id, text string, q *Question) error {
 		event.Time, event.Session = e.Events[n-1].Time, e.Events[n-1].Session
 	}
 	e.Events = append(e.Events, event)
+	return nil
+}
+
+// appendDatedQuestion asks q last, but gives it its own date, if it has one, which is a reader's today.
+func (e *Episode) appendDatedQuestion(id, text, date, layout string, q *Question) error {
+	err := e.appendQuestion(id, text, q)
+	if err != nil || date == "" {
+		return err
+	}
+	if e.Events[len(e.Events)-1].Time, err = benchmarkTime("question_date", date, layout); err != nil {
+		return fmt.Errorf("question %s of %s: %w", id, e.ID, err)
+	}
 	return nil
 }
 

@@ -41,7 +41,7 @@ func TestLocomo(t *testing.T) {
 }
 
 const longMemFixture = `[
- {"question_id": "a", "question_type": "multi-session", "question": "How many?", "answer": 3,
+ {"question_id": "a", "question_type": "multi-session", "question": "How many?", "answer": 3, "question_date": "2022/02/02 (Wed) 18:15",
   "haystack_dates": ["2022/02/03 (Thu) 10:00", "2022/02/01 (Tue) 09:00", "2022/02/03 (Thu) 10:00"],
   "haystack_sessions": [[{"role": "user", "content": "Three hens.", "has_answer": true}, {"role": "assistant", "content": "", "has_answer": false}],
                         [{"role": "user", "content": "Some filler."}], [{"role": "user", "content": "Bye."}]]},
@@ -56,7 +56,7 @@ func TestLongMemEval(t *testing.T) {
 		"0:0 user s1 2022-02-03T10:00 Three hens.",
 		"0:1 assistant s1 2022-02-03T10:00 ",
 		"2:0 user s2 2022-02-03T10:00 Bye.",
-		"q0 user s2 2022-02-03T10:00 How many? {[1] [] multi-session 3 [] false false}")
+		"q0 user s2 2022-02-02T18:15 How many? {[1] [] multi-session 3 [] false false}")
 	checkEvents(t, data.Episodes[1],
 		"0:0 user s0 2022-02-01T09:00 Some filler.",
 		"q0 user s0 2022-02-01T09:00 Ducks? {[] [] multi-session unknown [] true false}")
@@ -127,7 +127,7 @@ func TestBeamDoesNotGuessAmongRepeatedIDs(t *testing.T) {
 }
 
 func TestMissingBenchmarksSayHowToFetch(t *testing.T) {
-	for _, kind := range []string{"locomo", "beam", "longmemeval", "dyknow"} {
+	for _, kind := range []string{"locomo", "beam", "longmemeval", "dyknow", "memora", "rhelm", "realmem"} {
 		for _, path := range []string{"", t.TempDir(), filepath.Join(t.TempDir(), "absent")} {
 			checkRefused(t, Spec{Kind: kind, Path: path}, path, "mempolicy data fetch "+kind, "MEMPOLICY_DATA")
 		}
@@ -160,4 +160,42 @@ func TestBadBenchmarkFiles(t *testing.T) {
 	} {
 		checkRefused(t, Spec{Kind: c.kind, Path: writeFixture(t, "data.json", c.content)}, "data.json", c.want)
 	}
+}
+
+func TestRhelm(t *testing.T) {
+	const questions = "data/QA_final/low_score_qa_Dr._Oz_all_validated.jsonl"
+	files := map[string]string{
+		"data/conversations/Dr._Oz/b.json": `{"date": "2030-01-02", "conversation": [
+			{"turn": 1, "timestamp": "2030-01-02T08:00:00", "user": "I ran.", "assistant": "Far?"},
+			{"turn": 2, "timestamp": "2030-01-02T08:05:00", "user": "A mile.", "assistant": "Good."}]}`,
+		"data/conversations/Dr._Oz/a.json":   `{"date": "2030-01-03", "conversation": [{"turn": 1, "timestamp": "2030-01-03T09:00:00", "user": "I swam.", "assistant": "Oh."}]}`,
+		"data/conversations/Dr._Oz/._a.json": "\x00",
+		questions: `{"id": "a", "question": "Sports?", "answer": 2, "question_type": "fact", "question_date": "2030-02-01", "supporting_evidence": ["2030-01-03:1,2030-01-02:1,2", "2030-01-09:1"]}
+{"id": "b", "question": "Mail?", "answer": "none", "question_type": "mixed", "supporting_evidence": ["2030-01-02:1", "Emails_2030-01-02:Body"]}`,
+	}
+	data := loadFixture(t, Spec{Kind: "rhelm", Path: writeFixtures(t, files)})
+	checkEvents(t, data.Episodes[0],
+		"2030-01-02:1 user s0 2030-01-02T08:00 I ran.", "2030-01-02:1:reply assistant s0 2030-01-02T08:00 Far?",
+		"2030-01-02:2 user s0 2030-01-02T08:05 A mile.", "2030-01-02:2:reply assistant s0 2030-01-02T08:05 Good.",
+		"2030-01-03:1 user s1 2030-01-03T09:00 I swam.", "2030-01-03:1:reply assistant s1 2030-01-03T09:00 Oh.",
+		"a user s1 2030-02-01T00:00 Sports? {[0 2 4] [] fact 2 [] false false}")
+	checkNotes(t, data, "an attachment: 1", "name no turn: 1")
+	checkRefused(t, Spec{Kind: "rhelm", Path: writeFixtures(t, map[string]string{questions: files[questions]})}, "Dr._Oz holds no", "data fetch rhelm")
+}
+
+func TestRealMem(t *testing.T) {
+	data := loadFixture(t, Spec{Kind: "realmem", Path: writeFixtures(t, map[string]string{"dataset/Oz_Li_dialogues_256k.json": `{"dialogues": [
+ {"session_uuid": "x", "current_time": "2030-01-02 (Wednesday)",
+  "dialogue_turns": [{"speaker": "User", "content": "Plan it."}, {"speaker": "Assistant", "content": "Leave on Friday."}],
+  "extracted_memory": [{"content": {"day": "Friday"}, "source_turn": 0, "source_content_snapshot": "Leave on Friday."}, {"content": "Weekly", "source_content_snapshot": ""}]},
+ {"session_uuid": "y", "current_time": "2030-01-03 (Thursday)",
+  "dialogue_turns": [{"speaker": "User", "content": "When?", "is_query": true, "category_name": "Dynamic Updating"},
+   {"speaker": "Assistant", "content": "Friday.", "memory_used": [
+    {"session_uuid": "x", "content": {"day": "Friday"}}, {"session_uuid": "x", "content": "Weekly"}, {"session_uuid": "y", "content": "Asked"}]}],
+  "extracted_memory": [{"content": "Asked", "source_content_snapshot": "When?"}]}]}`})})
+	checkEvents(t, data.Episodes[0],
+		"0:0 user s0 2030-01-02T00:00 Plan it.", "0:1 assistant s0 2030-01-02T00:00 Leave on Friday.",
+		"q1:0 user s1 2030-01-03T00:00 When? {[1] [] dynamic-updating Friday. [day: Friday Weekly Asked] false false}",
+		"1:0 user s1 2030-01-03T00:00 When?", "1:1 assistant s1 2030-01-03T00:00 Friday.")
+	checkNotes(t, data, "no earlier turn is their source: 2")
 }

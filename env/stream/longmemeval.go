@@ -14,12 +14,15 @@ func init() {
 	Register(Kind{Name: "longmemeval", Summary: "LongMemEval: one question about a long history of chats", Load: loadLongMemEval})
 }
 
+const longMemLayout = "2006/01/02 (Mon) 15:04"
+
 // A longMemInstance leaves out the sessions' ids, which give the labels away.
 type longMemInstance struct {
 	ID       jsonfile.Scalar `json:"question_id"`
 	Category string          `json:"question_type"`
 	Question string          `json:"question"`
 	Answer   jsonfile.Scalar `json:"answer"`
+	Date     string          `json:"question_date"`
 	Dates    []string        `json:"haystack_dates"`
 	Sessions [][]struct {
 		Role      string `json:"role"`
@@ -80,7 +83,7 @@ func (in *longMemInstance) episode(pool stringPool, tally *noteTally) (*Episode,
 	} else if len(q.Evidence) == 0 {
 		tally.add(noteNoEvidence)
 	}
-	return episode, episode.appendQuestion("q0", in.Question, q)
+	return episode, episode.appendDatedQuestion("q0", in.Question, in.Date, longMemLayout, q)
 }
 
 // chronology returns the sessions' positions from earliest to latest, and their times by position.
@@ -89,9 +92,9 @@ func (in *longMemInstance) chronology() (order []int, times []time.Time, err err
 		return nil, nil, fmt.Errorf("there are %d haystack_dates for %d sessions; give each session a date", len(in.Dates), len(in.Sessions))
 	}
 	for i, date := range in.Dates {
-		when, err := time.Parse("2006/01/02 (Mon) 15:04", date)
+		when, err := benchmarkTime("haystack_dates", date, longMemLayout)
 		if err != nil {
-			return nil, nil, fmt.Errorf(`haystack_dates holds %q; write it like "2021/03/04 (Thu) 09:30"`, date)
+			return nil, nil, err
 		}
 		order, times = append(order, i), append(times, when)
 	}

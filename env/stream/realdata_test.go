@@ -89,3 +89,27 @@ func TestPublishedDyknow(t *testing.T) {
 	}
 	checkRoundTrip(t, data)
 }
+
+func TestPublishedMemoraRhelmAndRealMem(t *testing.T) {
+	for _, c := range []struct {
+		kind  string
+		users int
+		want  eventCounts
+	}{
+		{"memora", 5, eventCounts{messages: 47735, scored: 33, canBeStale: 30}},
+		{"rhelm", 5, eventCounts{messages: 12100, scored: 394}},
+		{"realmem", 10, eventCounts{messages: 14028, scored: 1350}},
+	} {
+		t.Run(c.kind, func(t *testing.T) {
+			episodes := loadPublished(t, c.kind, c.kind).Episodes[:c.users]
+			if got := countEvents(episodes); got != c.want {
+				t.Errorf("counts = %+v, want %+v", got, c.want)
+			}
+			for _, episode := range episodes {
+				if i := slices.IndexFunc(episode.Events, func(e Event) bool { return e.Question != nil && len(e.Question.Evidence) > 0 && e.Question.Answer == "" }); i >= 0 {
+					t.Errorf("episode %s, question %s has no answer", episode.ID, episode.Events[i].ID)
+				}
+			}
+		})
+	}
+}

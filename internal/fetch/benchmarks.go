@@ -35,8 +35,8 @@ type Format int
 const (
 	Plain Format = iota
 	Gzip
-	// Repository is a gzipped tar of a repository. The JSON files under its
-	// folder Path are kept. It has no hash.
+	// Repository is a gzipped tar of a repository. The JSON and JSON Lines files
+	// under its folder Path are kept. It has no hash.
 	Repository
 )
 
@@ -45,7 +45,7 @@ var beamSums string
 
 // Benchmarks lists what can be fetched.
 func Benchmarks() []Benchmark {
-	const raw = "https://raw.githubusercontent.com/"
+	const raw, archive = "https://raw.githubusercontent.com/", "https://codeload.github.com/"
 	return []Benchmark{{
 		Name: "locomo", Summary: "10 long conversations between two people",
 		Credit: "Maharana et al., 2024", Licence: "CC BY-NC 4.0 (no commercial use)",
@@ -70,6 +70,21 @@ func Benchmarks() []Benchmark {
 			Path: "longmemeval_s_cleaned.json", SHA256: "d6f21ea9d60a0d56f34a05b609c79c88a451d2ae03597821ea3d5a9678c3a442",
 		}},
 	}, {
+		Name: "memora", Summary: "a week, a month and a quarter of chats for each of 10 personas",
+		Credit: "Uddin et al., 2026", Licence: "Apache-2.0",
+		Home:  "https://github.com/geniesinc/Memora",
+		Files: []File{{URL: archive + "geniesinc/Memora/tar.gz/a6493188efc836d6511ed5e4163fe3ba87da30ff", Path: "data", Format: Repository}},
+	}, {
+		Name: "rhelm", Summary: "a year of conversations for each of 10 users",
+		Credit: "Zhang et al., 2026", Licence: "MIT",
+		Home:  "https://github.com/microsoft/RHELM",
+		Files: []File{{URL: archive + "microsoft/RHELM/tar.gz/ca896ec95aec8a64aa438a946a8a1febae7e2ea6", Path: "data", Format: Repository}},
+	}, {
+		Name: "realmem", Summary: "10 users' long projects, with 1,415 queries",
+		Credit: "Bian et al., 2026", Licence: "Apache-2.0",
+		Home:  "https://github.com/AvatarMemory/RealMemBench",
+		Files: []File{{URL: archive + "AvatarMemory/RealMemBench/tar.gz/67afd0891d603adcc4458ff0449df306ef296b7a", Path: "dataset", Format: Repository}},
+	}, {
 		Name: "dyknow", Summary: "130 timelines of facts that changed",
 		Credit: "Mousavi, Alghisi and Riccardi, 2024", Licence: "MIT",
 		Home: "https://github.com/sislab-unitn/DyKnow",
@@ -82,7 +97,7 @@ func Benchmarks() []Benchmark {
 		Credit: "Microsoft's PROSE team", Licence: "CC BY-SA 4.0; its authors ask that it not be passed on",
 		Home: "https://github.com/microsoft/prose-benchmarks",
 		Files: []File{{
-			URL:  "https://codeload.github.com/microsoft/prose-benchmarks/tar.gz/2d1eeeae2f4248082cee1460676f83d97e493c13",
+			URL:  archive + "microsoft/prose-benchmarks/tar.gz/2d1eeeae2f4248082cee1460676f83d97e493c13",
 			Path: "Transformation.Text", Format: Repository,
 		}},
 	}, {

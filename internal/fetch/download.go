@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -58,14 +59,14 @@ func (c counter) Write(p []byte) (int, error) {
 
 func (f File) unpack(body io.Reader, dir string) error {
 	if f.Format == Plain {
-		return save(filepath.Join(dir, f.Path), body)
+		return save(filepath.Join(dir, f.Path), body, true)
 	}
 	unzipped, err := gzip.NewReader(body)
 	if err != nil {
 		return err
 	}
 	if f.Format == Gzip {
-		return save(filepath.Join(dir, f.Path), unzipped)
+		return save(filepath.Join(dir, f.Path), unzipped, true)
 	}
 	if err := extract(tar.NewReader(unzipped), f.Path, dir); err != nil {
 		return err
@@ -87,13 +88,13 @@ func extract(archive *tar.Reader, folder, dir string) error {
 		}
 		_, name, _ := strings.Cut(header.Name, "/") // below the folder named for the commit
 		name, inside := strings.CutPrefix(name, folder+"/")
-		if !inside || header.Typeflag != tar.TypeReg || !strings.HasSuffix(name, ".json") {
+		if !inside || header.Typeflag != tar.TypeReg || !slices.Contains([]string{".json", ".jsonl"}, filepath.Ext(name)) {
 			continue
 		}
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the archive's file %q lies outside its folder", header.Name)
 		}
-		if err := save(filepath.Join(dir, folder, name), archive); err != nil {
+		if err := save(filepath.Join(dir, folder, name), archive, false); err != nil {
 			return err
 		}
 		found = true
@@ -104,7 +105,8 @@ func extract(archive *tar.Reader, folder, dir string) error {
 	return nil
 }
 
-func save(path string, content io.Reader) error {
+// save waits for the disk only if sync is set: that would take minutes for an archive's thousands of files.
+func save(path string, content io.Reader, sync bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -112,6 +114,8 @@ func save(path string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Sync(), file.Close())
+	if _, err = io.Copy(file, content); err == nil && sync {
+		err = file.Sync()
+	}
+	return cmp.Or(err, file.Close())
 }

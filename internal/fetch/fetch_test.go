@@ -48,7 +48,7 @@ func repository(t *testing.T, names ...string) string {
 func serve(t *testing.T) (url string) {
 	pages := map[string]string{
 		"/a": "alpha", "/b.gz": zipped("beta"),
-		"/repo":     repository(t, "Tasks/1/spec.json", "Tasks/README.md", "Other/spec.json"),
+		"/repo":     repository(t, "Tasks/1/spec.json", "Tasks/qa.jsonl", "Tasks/README.md", "Other/spec.json"),
 		"/escaping": repository(t, "Tasks/../../../x.json"),
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -96,7 +96,7 @@ func checkFiles(t *testing.T, dir string, want map[string]string) {
 
 func TestFetchDownloadsOnlyWhatIsMissing(t *testing.T) {
 	b, dir := demo(serve(t)), filepath.Join(t.TempDir(), "new")
-	want := map[string]string{"demo/1/a.json": "alpha", "demo/b.jsonl": "beta", "demo/Tasks/1/spec.json": "Tasks/1/spec.json"}
+	want := map[string]string{"demo/1/a.json": "alpha", "demo/b.jsonl": "beta", "demo/Tasks/1/spec.json": "Tasks/1/spec.json", "demo/Tasks/qa.jsonl": "Tasks/qa.jsonl"}
 	var reports []Progress
 	fetch := func(downloaded int) {
 		t.Helper()
@@ -154,7 +154,7 @@ func TestFetchStopsWhenStalledOrCancelled(t *testing.T) {
 
 func TestFetchKeepsAnEditedFile(t *testing.T) {
 	dir := t.TempDir()
-	if err := save(filepath.Join(dir, "demo/b.jsonl"), strings.NewReader("mine")); err != nil {
+	if err := save(filepath.Join(dir, "demo/b.jsonl"), strings.NewReader("mine"), false); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := demo(serve(t)).Fetch(t.Context(), dir, Options{}); err == nil || !strings.Contains(err.Error(), "b.jsonl is already there") {
