@@ -3,11 +3,16 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/experiments"
+	"github.com/mempolicy/mempolicy/experiments/labelling"
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 	"github.com/mempolicy/mempolicy/internal/base/progress"
 	"github.com/mempolicy/mempolicy/internal/fetch"
 )
@@ -15,11 +20,11 @@ import (
 func newDataCommand() *cobra.Command {
 	data := &cobra.Command{
 		Use:   "data",
-		Short: "Download benchmarks",
+		Short: "Download benchmarks, and export streams",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	data.AddCommand(newFetchCommand(fetch.Find))
+	data.AddCommand(newFetchCommand(fetch.Find), newDataExportCommand())
 	return data
 }
 
@@ -59,5 +64,54 @@ func newFetchCommand(find func(name string) (fetch.Benchmark, error)) *cobra.Com
 		},
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "download under `DIR` (default $MEMPOLICY_DATA, or a folder in your cache)")
+	return cmd
+}
+
+func newDataExportCommand() *cobra.Command {
+	var out, episodes, ask string
+	var seed uint64
+	var options map[string]string
+	cmd := &cobra.Command{
+		Use:   "export KIND[:PATH]",
+		Short: "Write any stream in the jsonl format",
+		Long: `Write a stream's messages, questions, tasks and labels in the format of the jsonl stream,
+one event to a line. Without a PATH, a benchmark is looked for where "data fetch" puts it.`,
+		Example: `  mempolicy data export locomo --out locomo.jsonl
+  mempolicy data export beam:beam/100K --episodes 0-8 | head
+  mempolicy data export drift --seed 2 --option messages=200 --out drift.jsonl`,
+		Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if exists(out) {
+				return fmt.Errorf("%s exists already; remove it, or give --out another name", out)
+			}
+			kind, path, _ := strings.Cut(args[0], ":")
+			if exists(args[0]) && !isKind(kind) {
+				return fmt.Errorf("put a kind from `mempolicy list streams` before the path, such as chats:%s", args[0])
+			}
+			data, err := stream.Load(stream.Spec{Kind: kind, Path: locate(kind, path), Seed: seed, Ask: ask, Options: typedOptions(options)})
+			if err != nil {
+				return err
+			}
+			printNotes(cmd.ErrOrStderr(), data.Notes)
+			picked, err := labelling.Pick(data.Episodes, episodes)
+			if err != nil {
+				return fmt.Errorf("--episodes: %w", err)
+			}
+			if out == "" {
+				return stream.WriteJSONL(cmd.OutOrStdout(), picked)
+			}
+			if err := atomicfile.Write(out, func(w io.Writer) error { return stream.WriteJSONL(w, picked) }); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s; episodes: %d\n", out, len(picked))
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&out, "out", "", "write to this new `FILE` (default standard output)")
+	flags.StringVar(&episodes, "episodes", "0-", "write only this `RANGE` of episodes, by position")
+	flags.StringVar(&ask, "ask", "", "move the questions to `WHERE`: end or interleaved")
+	flags.Uint64Var(&seed, "seed", 0, "the stream's seed, as under [stream]")
+	flags.StringToStringVar(&options, "option", nil, "set one of the stream's options, as `KEY=VALUE`")
 	return cmd
 }

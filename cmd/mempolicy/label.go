@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -102,9 +101,7 @@ func (f *labelFlags) load(source string, notes io.Writer) ([]*stream.Episode, er
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range data.Notes {
-		fmt.Fprintln(notes, "note:", note)
-	}
+	printNotes(notes, data.Notes)
 	episodes, err := labelling.Pick(data.Episodes, f.episodes)
 	if err != nil {
 		return nil, fmt.Errorf("--episodes: %w", err)
@@ -152,13 +149,7 @@ func (f *labelFlags) run(cmd *cobra.Command, source string) error {
 }
 
 func (f *labelFlags) connect() (*llm.Client, error) {
-	table := map[string]any{}
-	for key, text := range f.llmKeys {
-		var value any = text
-		_ = json.Unmarshal([]byte(text), &value) // what is not a number or a switch stays text
-		table[key] = value
-	}
-	if err := options.Decode(table, &f.llm); err != nil {
+	if err := options.Decode(typedOptions(f.llmKeys), &f.llm); err != nil {
 		return nil, fmt.Errorf("--llm: %w", err)
 	}
 	return llm.New(f.llm)

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,28 +23,56 @@ func init() {
 const jsonlLineMiB = 64
 
 func loadJSONL(spec Spec) (*Data, error) {
-	if err := readOptions(spec, &struct{}{}); err != nil {
+	r := jsonlReader{byID: map[string]*jsonlEpisode{}, unread: map[jsonfile.Scalar]bool{}}
+	if err := readOptions(spec, &r.options); err != nil {
 		return nil, err
 	}
 	paths, err := jsonlFiles(spec.Path)
 	if err != nil {
 		return nil, err
 	}
-	r := jsonlReader{byID: map[string]*jsonlEpisode{}}
 	for _, r.path = range paths {
-		if err := jsonfile.Lines(r.path, jsonlLineMiB, r.addLine); err != nil {
-			return nil, err
+		if err := jsonfile.Lines(r.path, jsonlLineMiB, r.tryLine); err != nil {
+			r.faults.add(err)
+			return nil, r.faults.err() // the rest is unread, so no citation can be judged
 		}
 	}
 	data := &Data{}
 	for _, episode := range r.episodes {
-		if err := episode.resolveCitations(&r.tally); err != nil {
-			return nil, err
-		}
+		r.resolveCitations(episode)
 		data.Episodes = append(data.Episodes, episode.Episode)
+	}
+	if err := r.faults.err(); err != nil && r.badIDs {
+		return nil, fmt.Errorf("%w\nTo drop and count bad ids instead, set stream.options.drop_bad_ids = true", err)
+	} else if err != nil {
+		return nil, err
 	}
 	data.Notes = r.tally.notes("jsonl")
 	return data, nil
+}
+
+// A faultList gathers what is wrong with a file, so that it can be mended in one pass.
+type faultList struct {
+	shown []error
+	count int
+}
+
+func (f *faultList) add(err error) {
+	const mostShown = 100
+	if f.count++; f.count <= mostShown {
+		f.shown = append(f.shown, err)
+	}
+}
+
+func (f *faultList) err() error {
+	switch all := errors.Join(f.shown...); {
+	case f.count <= 1:
+		return all
+	case f.count > len(f.shown):
+		return fmt.Errorf("there are %d errors, and these are the first %d:\n%w", f.count, len(f.shown), all)
+	default:
+		return fmt.Errorf("there are %d errors:\n%w", f.count, all)
+	}
 }
 
 // jsonlFiles returns path if it is a file, and otherwise its JSON Lines files by name.
@@ -81,6 +110,12 @@ type jsonlReader struct {
 	episodes []*jsonlEpisode
 	byID     map[string]*jsonlEpisode
 	tally    noteTally
+	faults   faultList
+	unread   map[jsonfile.Scalar]bool // the ids on faulty lines, which it is no second fault to cite
+	badIDs   bool
+	options  struct {
+		DropBadIDs bool `json:"drop_bad_ids"`
+	}
 }
 
 // A jsonlEpisode is an episode whose questions still cite ids, not positions.
@@ -96,6 +131,18 @@ type jsonlEpisode struct {
 type jsonlOrigin struct {
 	line            int
 	evidence, stale jsonlList
+}
+
+// tryLine records a line's fault, and lets the reading go on.
+func (r *jsonlReader) tryLine(number int, text []byte) error {
+	if err := r.addLine(number, text); err != nil {
+		r.faults.add(fmt.Errorf("%s:%d: %w", r.path, number, err))
+		var line struct{ ID jsonfile.Scalar }
+		if json.Unmarshal(text, &line) == nil {
+			r.unread[line.ID] = true
+		}
+	}
+	return nil
 }
 
 func (r *jsonlReader) addLine(number int, text []byte) error {
@@ -187,56 +234,57 @@ func (e *jsonlEpisode) sessionAfter(previous Event, name jsonfile.Scalar) int {
 }
 
 // resolveCitations runs after the last line, to tell a later id from a missing one.
-func (e *jsonlEpisode) resolveCitations(tally *noteTally) error {
-	for i, event := range e.Events {
-		if event.Question == nil {
+func (r *jsonlReader) resolveCitations(e *jsonlEpisode) {
+	for at, event := range e.Events {
+		q := event.Question
+		if q == nil {
 			continue
 		}
-		if err := e.resolveQuestion(i); err != nil {
-			return fmt.Errorf("%s:%d: %w", e.path, e.lines[i].line, err)
-		}
-		if event.Question.Unanswerable {
-			tally.add(noteUnanswerable)
-		} else if len(event.Question.Evidence) == 0 {
-			tally.add(noteNoEvidence)
+		q.Evidence = r.resolve(e, at, "evidence", e.lines[at].evidence)
+		q.Stale = r.resolve(e, at, "stale", e.lines[at].stale)
+		if q.Unanswerable {
+			r.tally.add(noteUnanswerable)
+		} else if len(q.Evidence) == 0 {
+			r.tally.add(noteNoEvidence)
 		}
 	}
-	if e.questions == 0 {
-		tally.add("episodes with no question to score")
+	if e.questions == 0 && !e.hasTasks() {
+		r.tally.add("episodes with no question to score")
 	}
-	return nil
 }
 
-func (e *jsonlEpisode) resolveQuestion(at int) (err error) {
-	q, origin := e.Events[at].Question, e.lines[at]
-	if q.Evidence, err = e.resolve("evidence", origin.evidence, at); err != nil {
-		return err
-	}
-	if q.Stale, err = e.resolve("stale", origin.stale, at); err != nil {
-		return err
-	}
-	for _, position := range q.Stale {
-		if slices.Contains(q.Evidence, position) {
-			return fmt.Errorf("%q is both evidence and stale; keep it in one list", e.Events[position].ID)
-		}
-	}
-	return nil
-}
-
-func (e *jsonlEpisode) resolve(key string, ids jsonlList, at int) ([]int, error) {
-	var positions []int
+func (r *jsonlReader) resolve(e *jsonlEpisode, at int, key string, ids jsonlList) (positions []int) {
 	for _, id := range ids {
-		position, ok := e.positions[string(id)]
+		position, err := e.cited(string(id), at)
 		switch {
-		case !ok:
-			return nil, fmt.Errorf("%s cites %q, but no message of episode %q has that id; correct the id or the episode", key, id, e.ID)
-		case !e.Events[position].isMessage():
-			return nil, fmt.Errorf("%s cites %q, which is the question on line %d; cite a message", key, id, e.lines[position].line)
-		case position > at:
-			return nil, fmt.Errorf("%s cites %q, which comes later, on line %d; move the question below it", key, id, e.lines[position].line)
-		case !slices.Contains(positions, position):
-			positions = append(positions, position)
+		case err == nil:
+			if !slices.Contains(positions, position) {
+				positions = append(positions, position)
+			}
+		case r.options.DropBadIDs:
+			r.tally.add("bad " + key + " ids dropped")
+		case !r.unread[id]:
+			r.faults.add(fmt.Errorf("%s:%d: %s cites %q, %w", e.path, e.lines[at].line, key, id, err))
+			r.badIDs = true
 		}
 	}
-	return positions, nil
+	return positions
+}
+
+// cited finds the message that the question at a position means by an id.
+func (e *jsonlEpisode) cited(id string, at int) (int, error) {
+	switch position, ok := e.positions[id]; {
+	case !ok:
+		return 0, fmt.Errorf("but no message of episode %q has that id; correct the id or the episode", e.ID)
+	case e.Events[position].Task != nil:
+		return 0, fmt.Errorf("which is the task on line %d; cite a message", e.lines[position].line)
+	case !e.Events[position].isMessage():
+		return 0, fmt.Errorf("which is the question on line %d; cite a message", e.lines[position].line)
+	case position > at:
+		return 0, fmt.Errorf("which comes later, on line %d; move the question below it", e.lines[position].line)
+	case slices.Contains(e.Events[at].Question.Evidence, position):
+		return 0, errors.New("which is both evidence and stale; keep it in one list")
+	default:
+		return position, nil
+	}
 }

@@ -31,6 +31,8 @@ type jsonlLine struct {
 	Unanswerable bool            `json:"unanswerable,omitempty" want:"true or false, without quotes"`
 	Feedback     bool            `json:"feedback,omitempty" want:"true or false, without quotes"`
 
+	Task *jsonlTask `json:"task,omitempty" want:"an object with the keys steps, input, output, also, match, family and difficulty"`
+
 	Meta any `json:"meta,omitempty"` // the user's own fields
 }
 
@@ -137,7 +139,9 @@ func (l *jsonlLine) event(tally *noteTally) (Event, error) {
 			return event, fmt.Errorf("time %w", err)
 		}
 	}
-	event.Question, err = l.labels()
+	if event.Question, err = l.labels(); err == nil && l.Task != nil {
+		event.Task, err = l.Task.task()
+	}
 	return event, err
 }
 
@@ -147,6 +151,9 @@ func (l *jsonlLine) text(tally *noteTally) (string, error) {
 		content = new(l.Content.text(tally))
 	}
 	given := slices.DeleteFunc([]*string{l.Text, content, l.Question}, func(s *string) bool { return s == nil })
+	if len(given) == 0 && l.Task != nil {
+		return "", nil
+	}
 	if len(given) != 1 {
 		return "", fmt.Errorf(`there are %d of the keys "text", "content" and "question"; give exactly one`, len(given))
 	}

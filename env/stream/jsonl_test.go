@@ -127,10 +127,39 @@ func TestWriteJSONLNumbersEventsWithoutIDs(t *testing.T) {
 	}
 	checkEvents(t, loadFixture(t, jsonlSpec(t, out.String())).Episodes[0],
 		"0 user s0 - A", "1 user s0 - B", "2 user s0 - Q {[1] []   [] false false}")
+}
 
-	out.Reset()
-	err := WriteJSONL(&out, []*Episode{episode, {ID: "t", Events: []Event{{Task: &Task{}}}}})
-	if err == nil || out.Len() > 0 {
-		t.Errorf("a task gave error %v after %d bytes; want an error and no output", err, out.Len())
+func TestJSONLHoldsTasks(t *testing.T) {
+	checkRoundTrip(t, loadFixture(t, Spec{Kind: "tools", Options: settings{"train": 1, "validation": 1, "test": 1, "tasks": 30}}))
+	checkRoundTrip(t, loadFixture(t, Spec{Kind: "tasks", Path: writeFixture(t, "t.jsonl", `{"prompt": "2+2?", "context": "Add.", "answer": [4, "four"]}`)}))
+	for task, want := range map[string]string{
+		`{"output": "a"}`:                                                    "no steps",
+		`{"steps": [{}], "output": "a"}`:                                     "must have examples or",
+		`{"steps": [{"problem": "?"}], "ouptut": "a"}`:                       "use an object with the keys",
+		`{"steps": [{"problem": "?"}], "match": "word"}`:                     `did you mean "words"`,
+		`{"steps": [{"examples": [{"input": ["a"]}]}], "input": ["a", "b"]}`: "gets 2 columns",
+	} {
+		checkRefused(t, jsonlSpec(t, `{"task": `+task+`}`), "log.jsonl:1: ", want)
 	}
+}
+
+const jsonlWithBadIDs = `{"id": "a", "text": "A"}
+{"question": "One?", "evidence": ["a", "gone"], "stale": ["a"]}
+{"question": "Two?", "evidence": ["z"]}
+{"id": "z", "text": "Z"}
+`
+
+func TestJSONLReportsEveryError(t *testing.T) {
+	spec := jsonlSpec(t, jsonlWithBadIDs+`{"id": "y", "text": "Y", "role": "usr"}`+"\n"+`{"question": "Three?", "evidence": ["y"]}`)
+	checkRefused(t, spec, "there are 4 errors", `:2: evidence cites "gone"`, `:2: stale cites "a"`, `:3: evidence cites "z"`, `:5: unknown role`, "drop_bad_ids")
+	checkRefused(t, jsonlSpec(t, strings.Repeat("x\n", 150)), "there are 150 errors, and these are the first 100")
+}
+
+func TestJSONLDropsBadIDsIfAsked(t *testing.T) {
+	spec := jsonlSpec(t, jsonlWithBadIDs)
+	spec.Options = settings{"drop_bad_ids": true}
+	data := loadFixture(t, spec)
+	checkEvents(t, data.Episodes[0],
+		"a user s0 - A", "q0 user s0 - One? {[0] []   [] false false}", "q1 user s0 - Two? {[] []   [] false false}", "z user s0 - Z")
+	checkNotes(t, data, "bad evidence ids dropped: 2", "bad stale ids dropped: 1", "no evidence: 1")
 }

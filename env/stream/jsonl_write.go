@@ -3,9 +3,7 @@ package stream
 import (
 	"bufio"
 	"encoding/json"
-	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -14,13 +12,9 @@ import (
 
 // WriteJSONL writes episodes in the format that the jsonl kind reads. In an
 // episode whose event ids are missing or repeat, positions take their place.
-// The format has no tasks: an episode with one is an error, and nothing is written.
 func WriteJSONL(w io.Writer, episodes []*Episode) error {
 	if err := (&Data{Episodes: episodes}).validate(); err != nil {
 		return err
-	}
-	if i := slices.IndexFunc(episodes, (*Episode).hasTasks); i >= 0 {
-		return fmt.Errorf("episode %q holds tasks; the jsonl format has only messages and questions", episodes[i].ID)
 	}
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
@@ -60,7 +54,7 @@ func (e *Episode) line(position int, ids []jsonfile.Scalar) *jsonlLine {
 	}
 	q := event.Question
 	if q == nil {
-		line.Text = &event.Text
+		line.Text, line.Task = &event.Text, writtenTask(event.Task)
 		return line
 	}
 	line.Question, line.Unanswerable, line.Feedback = &event.Text, q.Unanswerable, q.Feedback

@@ -22,6 +22,8 @@ const (
 	Words Match = "words"
 )
 
+var matches = []string{string(Number), string(Words), string(Exact)}
+
 // Accepts reports whether an output is right.
 func (t *Task) Accepts(output string) bool {
 	agrees := func(want string) bool { return t.Match.Agrees(output, want) }

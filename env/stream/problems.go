@@ -28,7 +28,7 @@ type problemOptions struct {
 }
 
 func (o *problemOptions) check() error {
-	if matches := []string{string(Number), string(Words), string(Exact)}; o.Match != "" && !slices.Contains(matches, string(o.Match)) {
+	if o.Match != "" && !slices.Contains(matches, string(o.Match)) {
 		return options.Unknown("stream.options.match", string(o.Match), matches)
 	}
 	for _, shown := range []string{o.Prompt, o.Context} {
