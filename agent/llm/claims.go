@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/mempolicy/mempolicy/agent/llm/internal/cache"
+	"github.com/mempolicy/mempolicy/internal/base/cache"
 )
 
 // claims lets one goroutine at a time fetch a key, so that workers which need

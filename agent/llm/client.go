@@ -16,7 +16,7 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/mempolicy/mempolicy/agent/llm/internal/cache"
+	"github.com/mempolicy/mempolicy/internal/base/cache"
 )
 
 const (
@@ -64,11 +64,12 @@ func New(config Config) (*Client, error) {
 		routeByID: map[string]*route{},
 	}}
 	if config.Cache == "off" {
-		c.replies, c.vectors = cache.New(""), cache.New("")
+		c.replies, c.vectors = cache.New("", ""), cache.New("", "")
 		return c, nil
 	}
-	c.replies = cache.New(filepath.Join(config.Cache, "replies"))
-	c.vectors = cache.New(filepath.Join(config.Cache, "vectors"))
+	const fix = `set llm.cache to a folder that can be written, or to "off"`
+	c.replies = cache.New(filepath.Join(config.Cache, "replies"), fix)
+	c.vectors = cache.New(filepath.Join(config.Cache, "vectors"), fix)
 	return c, nil
 }
 

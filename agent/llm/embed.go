@@ -11,7 +11,7 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/mempolicy/mempolicy/agent/llm/internal/cache"
+	"github.com/mempolicy/mempolicy/internal/base/cache"
 )
 
 // Embed returns a vector of length 1 for each text, and nil for a blank one.

@@ -49,6 +49,7 @@ type Record struct {
 // A Cache is safe for concurrent use. It holds the file's values in memory.
 type Cache struct {
 	path   string
+	fix    string
 	mu     sync.RWMutex
 	values map[Key][]byte
 	read   int64       // the end of the last whole record seen
@@ -56,7 +57,8 @@ type Cache struct {
 }
 
 // New returns the cache at path, which is made on the first Put. With no path, it is in memory only.
-func New(path string) *Cache { return &Cache{path: path, values: map[Key][]byte{}} }
+// Its errors end with fix, which tells the user how to move it.
+func New(path, fix string) *Cache { return &Cache{path: path, fix: fix, values: map[Key][]byte{}} }
 
 // Has reports whether key has been seen, without looking at the disk.
 func (c *Cache) Has(key Key) bool {
@@ -77,7 +79,7 @@ func (c *Cache) Get(key Key) (value []byte, found bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.catchUp(); err != nil {
-		return nil, false, explain(err)
+		return nil, false, c.explain(err)
 	}
 	value, found = c.values[key]
 	return value, found, nil
@@ -107,7 +109,7 @@ func (c *Cache) Put(records ...Record) ([][]byte, error) {
 	defer c.mu.Unlock()
 	if c.path != "" {
 		if err := c.write(records); err != nil {
-			return nil, explain(err)
+			return nil, c.explain(err)
 		}
 	}
 	return c.hold(records), nil
@@ -205,6 +207,4 @@ func parseRecord(b []byte) (r Record, ok bool) {
 	return Record{Key(b[12:]), b[headerSize:end:end]}, crc32.ChecksumIEEE(b[8:end]) == sum
 }
 
-func explain(err error) error {
-	return fmt.Errorf("the model cache: %w; set llm.cache to a folder that can be written, or to \"off\"", err)
-}
+func (c *Cache) explain(err error) error { return fmt.Errorf("the model cache: %w; %s", err, c.fix) }

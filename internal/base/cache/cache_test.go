@@ -14,7 +14,7 @@ func TestWritersOfOneFileAgree(t *testing.T) {
 	var wg sync.WaitGroup
 	for w := range kept {
 		wg.Go(func() {
-			c := New(path) // shares only the file, as a process would
+			c := New(path, "") // shares only the file, as a process would
 			for i := range kept[w] {
 				values, err := c.Put(Record{KeyOf(strconv.Itoa(i)), []byte(strconv.Itoa(w))})
 				if err != nil {
@@ -41,11 +41,11 @@ func TestTornWriteLosesOnlyItself(t *testing.T) {
 		if err := os.WriteFile(path, whole[:end], 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := New(path).Put(b); err != nil {
+		if _, err := New(path, "").Put(b); err != nil {
 			t.Fatal(err)
 		}
 		for key, want := range map[Key]string{a.Key: "1", torn.Key: "", b.Key: "3"} {
-			if got, _, err := New(path).Get(key); string(got) != want || err != nil {
+			if got, _, err := New(path, "").Get(key); string(got) != want || err != nil {
 				t.Fatalf("cut at %d: got %q, %v; want %q", end, got, err, want)
 			}
 		}
