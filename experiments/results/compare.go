@@ -1,10 +1,8 @@
 package results
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,6 +30,12 @@ type Change struct {
 // Compare pairs the finished runs in two folders by policy and episode. Runs of
 // one policy each are paired whatever their names.
 func Compare(first, second string) (*Changes, error) {
+	return CompareWithBaseline(first, second, "")
+}
+
+// CompareWithBaseline pairs every policy of the second run with one policy of
+// the first, on each stream that has it. With no baseline it is [Compare].
+func CompareWithBaseline(first, second, baseline string) (*Changes, error) {
 	before, err := readPlays(first)
 	if err != nil {
 		return nil, err
@@ -41,19 +45,21 @@ func Compare(first, second string) (*Changes, error) {
 		return nil, err
 	}
 	c := &Changes{First: first, Second: second}
-	pairs := c.match(before, after)
-	if len(pairs) == 0 {
+	match := c.match
+	if baseline != "" {
+		match = func(before, after []*plays) [][2]*plays { return c.matchBaseline(before, after, baseline) }
+	}
+	pairs := match(before, after)
+	if len(pairs) == 0 && baseline != "" {
+		return nil, fmt.Errorf("%s has no result %q on a stream of %s; it has %s", first, baseline, second, names(before))
+	} else if len(pairs) == 0 {
 		return nil, fmt.Errorf("%s and %s have no policy in common (%s against %s); give the policies to compare the same name",
 			first, second, names(before), names(after))
 	}
 	f := family{bootstrap: new(stats.Bootstrap)}
 	for _, pair := range pairs {
 		a, b := pair[0], pair[1]
-		err := checkPaired(a, b)
-		if err == nil && a.DataHash != b.DataHash && a.DataHash != "" && b.DataHash != "" {
-			err = errors.New("their episodes have the same ids but come from different data")
-		}
-		if err != nil {
+		if err := checkSameTest(a, b); err != nil {
 			return nil, fmt.Errorf("cannot pair %q in %s and %s: %w; run both on the same stream and test split", b.Name(), first, second, err)
 		}
 		if a.Prices.Success != b.Prices.Success || a.Prices.Sample != b.Prices.Sample || a.Prices.SampleSeed != b.Prices.SampleSeed {
@@ -101,6 +107,21 @@ func (c *Changes) match(before, after []*plays) (pairs [][2]*plays) {
 	return pairs
 }
 
+// matchBaseline pairs each policy with the baseline of its own group, or with a result that is named in full.
+func (c *Changes) matchBaseline(before, after []*plays, baseline string) (pairs [][2]*plays) {
+	for _, p := range after {
+		if at := slices.IndexFunc(before, func(b *plays) bool {
+			return b.Name() == p.Extend(baseline) || b.Name() == baseline && (b.Stream == p.Stream || len(after) == 1)
+		}); at >= 0 {
+			pairs = append(pairs, [2]*plays{before[at], p})
+		} else {
+			c.note(fmt.Sprintf("Policies on streams without %q are left out.", baseline))
+		}
+	}
+	c.note(fmt.Sprintf("The first run's policy is %q.", baseline))
+	return pairs
+}
+
 func names(all []*plays) string {
 	const most = 4
 	var quoted []string
@@ -113,52 +134,36 @@ func names(all []*plays) string {
 	return strings.Join(quoted, ", ")
 }
 
-// readPlays reads the scores of a run, and checks that they are all there.
+// readPlays reads the scores of a run's policies, but for those that have none.
 func readPlays(dir string) ([]*plays, error) {
 	r, err := Read(dir)
 	if err != nil {
 		return nil, err
 	}
-	path, records := filepath.Join(dir, RecordsFile), map[string][]Record{}
-	for record, err := range ReadLines[Record](path) {
-		if err != nil {
-			return nil, err
-		}
-		records[record.Name()] = append(records[record.Name()], Record{Trial: record.Trial, Episode: record.Episode, Score: record.Score})
+	all, err := r.readPlays(dir, scoresOnly)
+	if all = slices.DeleteFunc(all, func(p *plays) bool { return p.records[0].Unmeasured }); err == nil && len(all) == 0 {
+		err = fmt.Errorf("%s has no scores, since its contexts name no sources; set reward.success to have a reader score them", dir)
 	}
-	all := make([]*plays, len(r.Policies))
-	for i, s := range r.Policies {
-		if s.Test.Unmeasured {
-			continue
-		}
-		own := records[s.Name]
-		if len(own) == 0 || len(own) != s.Test.Episodes*s.Test.Seeds {
-			return nil, fmt.Errorf("%s has %d records of %q, where %s counts %d; %s", path, len(own), s.Name, ResultsFile, s.Test.Episodes*s.Test.Seeds, rerun)
-		}
-		if all[i], err = arrange(own); err != nil {
-			return nil, fmt.Errorf("%s: %w; %s", path, err, rerun)
-		}
-	}
-	if all = slices.DeleteFunc(all, func(p *plays) bool { return p == nil }); len(all) == 0 {
-		return nil, fmt.Errorf("%s has no scores, since its contexts name no sources; set reward.success to have a reader score them", dir)
-	}
-	return all, nil
+	return all, err
 }
 
 // WriteTable prints the changes for a terminal.
 func (c *Changes) WriteTable(w io.Writer) error {
 	rows := [][]string{{"policy", "A", "B", "return B-A", "", "success B-A", ""}}
 	for _, p := range c.Policies {
-		rows = append(rows, []string{
-			label.Line(p.Name), label.Number(p.FirstReturn, 3), label.Number(p.SecondReturn, 3),
-			label.Signed(p.Return.Value, 3) + margin(p.Return.Estimate), fmt.Sprintf("%-12s", p.Return.Verdict),
-			label.Signed(p.Success.Value, 3) + margin(p.Success.Estimate), string(p.Success.Verdict),
-		})
+		rows = append(rows, append([]string{label.Line(p.Name), label.Number(p.FirstReturn, 3), label.Number(p.SecondReturn, 3)}, p.cells()...))
 	}
 	notes := append([]string{
 		"Columns A and B are returns. Success is evidence recall (for a task, a right output).",
 		"Differences are paired by episode, with 95% intervals; verdicts are corrected for the number of policies.",
 	}, c.Notes...)
+	var comparisons []*Comparison
+	for _, p := range c.Policies {
+		comparisons = append(comparisons, p.Comparison)
+	}
+	if lead := Detectable(comparisons...); lead > 0 {
+		notes = append(notes, detectableNote(lead))
+	}
 	_, err := fmt.Fprintf(w, "A: %s\nB: %s\n%s\n%s\n", label.Line(c.First), label.Line(c.Second), label.Align(rows, 1), strings.Join(notes, "\n"))
 	return err
 }

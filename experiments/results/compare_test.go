@@ -75,6 +75,7 @@ func TestCompareRefuses(t *testing.T) {
 		"results.json: not valid JSON":     replace(results.ResultsFile, "{", ""),
 		"episodes.jsonl:2: not valid JSON": replace(results.RecordsFile, "\n{", "\n"),
 		"has 5 records":                    replace(results.RecordsFile, `"policy":"r"`, `"policy":"q"`),
+		`row 7 is of "other"`:              edit(t, on("x", 6), results.RecordsFile, func(b []byte) []byte { return append(b, `{"policy":"other"}`...) }),
 		"10 questions in one record and 9": replace(results.RecordsFile, `"questions":10`, `"questions":9`),
 	} {
 		_, err := results.Compare(first, second)

@@ -109,10 +109,10 @@ func Read(dir string) (*Results, error) {
 	for i, s := range r.Policies {
 		r.Policies[i].Policy = cmp.Or(s.Policy, s.Name)
 	}
-	usage, warnings := r.Usage, r.Warnings
-	if r, err = New(r.Title, r.Policies); err != nil {
+	checked, err := New(r.Title, r.Policies)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	r.Usage, r.Warnings = usage, warnings
+	r.Continual = checked.Continual
 	return r, nil
 }

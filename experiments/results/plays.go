@@ -1,6 +1,7 @@
 package results
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,6 +61,23 @@ func successOf(r *Record) Ratio { return perQuestion(r, r.Score.Success) }
 func tokensOf(r *Record) Ratio  { return perQuestion(r, float64(r.Score.Tokens)) }
 func staleOf(r *Record) Ratio   { return Ratio{float64(r.Score.Stale), float64(r.Score.CanBeStale)} }
 
+// lowestReturn is that of a policy with no success, which shows a stale turn
+// wherever it can and always spends as it did in its dearest episode.
+func (p *plays) lowestReturn() float64 {
+	var tokens, stale float64
+	for _, r := range p.records {
+		tokens = max(tokens, float64(r.Score.Tokens)/float64(max(r.Score.Questions, 1)))
+		if r.Score.CanBeStale > 0 {
+			stale = 1
+		}
+	}
+	lowest := -p.Prices.TokenCost*tokens/1000 - p.Prices.StalePenalty*stale
+	for _, r := range p.records { // whose prices may be missing
+		lowest = min(lowest, r.Score.Return())
+	}
+	return lowest
+}
+
 func (r *Record) asked() int { return r.Score.Questions + r.Unscored }
 
 // checkPaired says why two policies cannot be compared episode by episode, if they cannot.
@@ -84,11 +102,21 @@ func checkPaired(a, b *plays) error {
 	return nil
 }
 
+// checkSameTest is checkPaired for policies that may have played different data.
+func checkSameTest(a, b *plays) error {
+	err := checkPaired(a, b)
+	if err == nil && a.DataHash != b.DataHash && a.DataHash != "" && b.DataHash != "" {
+		err = errors.New("their episodes have the same ids but come from different data")
+	}
+	return err
+}
+
 // A family is comparisons whose errors are controlled together.
 type family struct {
 	bootstrap          *stats.Bootstrap
 	comparisons        []*Comparison
 	returns, successes []stats.Sample
+	ranges             []Interval // in which the differences in return must lie
 }
 
 // add compares p with a baseline. The result lacks its differences until settle.
@@ -98,6 +126,7 @@ func (f *family) add(p, baseline *plays) *Comparison {
 	mean := f.bootstrap.Mean
 	f.comparisons = append(f.comparisons, c)
 	f.returns = append(f.returns, mean(mine).Minus(mean(theirs)))
+	f.ranges = append(f.ranges, Interval{p.lowestReturn() - 1, 1 - baseline.lowestReturn()})
 	f.successes = append(f.successes, mean(p.grid(successOf)).Minus(mean(baseline.grid(successOf))))
 	return c
 }
@@ -106,12 +135,12 @@ func (f *family) add(p, baseline *plays) *Comparison {
 func (f *family) settle(baselines int) {
 	returns, successes := stats.Correct(f.returns, baselines), stats.Correct(f.successes, baselines)
 	for i, c := range f.comparisons {
-		c.Return, c.Success = judge(f.returns[i], returns[i]), judge(f.successes[i], successes[i])
+		c.Return, c.Success = f.judge(f.returns[i], returns[i], f.ranges[i]), f.judge(f.successes[i], successes[i], Interval{-1, 1})
 	}
 }
 
-func judge(s stats.Sample, p float64) Difference {
-	d := Difference{Estimate: estimate(s), P: p}
+func (f *family) judge(s stats.Sample, p float64, possible Interval) Difference {
+	d := Difference{Estimate: estimate(s, possible[0], possible[1]), P: p, Detectable: s.Detectable(len(f.comparisons))}
 	switch {
 	case !s.Enough():
 		d.Verdict = NoInterval
@@ -125,7 +154,13 @@ func judge(s stats.Sample, p float64) Difference {
 	return d
 }
 
-func estimate(s stats.Sample) Estimate { return bounded(s, s.Interval) }
+// estimate cuts the interval to the range in which the true figure must lie.
+func estimate(s stats.Sample, least, most float64) Estimate {
+	return bounded(s, func() (low, high float64) {
+		low, high = s.Interval()
+		return max(low, min(least, s.Value)), min(high, max(most, s.Value))
+	})
+}
 
 // share is estimate for a mean that lies between 0 and 1.
 func share(s stats.Sample) Estimate { return bounded(s, s.ShareInterval) }

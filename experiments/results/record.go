@@ -117,7 +117,10 @@ type Record struct {
 	Unmeasured bool `json:"unmeasured,omitempty"`
 }
 
-const alongSteps = 10
+const (
+	alongSteps   = 10
+	repairRounds = "repair rounds"
+)
 
 // NewRecord sums up an outcome. A task's category is its family.
 func NewRecord(t Trial, o *env.Outcome) Record {
@@ -154,7 +157,7 @@ func toolRatios(c env.ToolCounts) map[string]Ratio {
 	return map[string]Ratio{
 		"first-pass validity": {float64(c.FirstPass), built},
 		"final validity":      {float64(c.Passed), built},
-		"repair rounds":       {float64(c.Rounds), built},
+		repairRounds:          {float64(c.Rounds), built},
 		"reuse success":       {float64(c.ReusedRight), float64(c.Reused)},
 	}
 }

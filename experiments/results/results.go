@@ -21,6 +21,10 @@ type Results struct {
 	Usage     []Usage   `json:"usage,omitempty"`
 	// Warnings say why the figures may mean nothing.
 	Warnings []string `json:"warnings,omitempty"`
+	// Baseline is as the user named it. See [Results.SetBaseline].
+	Baseline string `json:"baseline,omitempty"`
+	// NoText keeps the text of messages and questions out of the report.
+	NoText bool `json:"no_text,omitempty"`
 }
 
 // A Summary is how one policy did in one group.
@@ -36,6 +40,10 @@ type Summary struct {
 	// policy of the group is compared with it in Versus.
 	BestRule bool        `json:"best_rule,omitempty"`
 	Versus   *Comparison `json:"versus_best_rule,omitempty"`
+	// VersusNext is set, in a group with no rule, on the policy with the highest return.
+	VersusNext *Comparison `json:"versus_next,omitempty"`
+	// VersusBaseline is the comparison with the baseline that the user named.
+	VersusBaseline *Comparison `json:"versus_baseline,omitempty"`
 }
 
 // Test holds means over all test questions and seeds, and one seed's counts.
@@ -121,6 +129,9 @@ type Difference struct {
 	Estimate
 	P       float64 `json:"p"`
 	Verdict Verdict `json:"verdict"`
+	// Detectable is the true lead that this test would call better in four runs of
+	// five. It is 0 where that cannot be said.
+	Detectable float64 `json:"detectable,omitempty"`
 }
 
 // A Verdict says whether a difference stands out from noise, at the 5% level.

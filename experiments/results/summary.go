@@ -3,6 +3,7 @@ package results
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env"
@@ -51,6 +52,7 @@ func compareWithBestRule(summaries []Summary, all []*plays, bootstrap *stats.Boo
 		}
 	}
 	if rules == 0 {
+		compareBestWithNext(summaries, all, bootstrap)
 		return
 	}
 	summaries[best].BestRule = true
@@ -63,25 +65,38 @@ func compareWithBestRule(summaries []Summary, all []*plays, bootstrap *stats.Boo
 	f.settle(rules)
 }
 
+func compareBestWithNext(summaries []Summary, all []*plays, bootstrap *stats.Bootstrap) {
+	ranked := slices.DeleteFunc(Ranked(summaries), func(s Summary) bool { return !s.Competes() })
+	if len(ranked) < 2 {
+		return
+	}
+	place := func(rank int) int {
+		return slices.IndexFunc(summaries, func(s Summary) bool { return s.Name == ranked[rank].Name })
+	}
+	f := family{bootstrap: bootstrap}
+	for rank := 1; rank < len(ranked); rank++ { // the others only correct the verdict
+		if c := f.add(all[place(0)], all[place(rank)]); rank == 1 {
+			summaries[place(0)].VersusNext = c
+		}
+	}
+	f.settle(1)
+}
+
+// Competes reports whether the policy has a score that may win.
+func (s Summary) Competes() bool { return s.Role != policy.ReferenceRole && !s.Test.Unmeasured }
+
 func (p *plays) test(b *stats.Bootstrap) Test {
-	returns := p.grid(returnOf)
-	reward, tokens := estimate(b.Mean(returns)), nonNegative(estimate(b.Mean(p.grid(tokensOf))))
+	returns, lowest := p.grid(returnOf), p.lowestReturn()
+	reward, tokens := estimate(b.Mean(returns), lowest, 1), estimate(b.Mean(p.grid(tokensOf)), 0, math.Inf(1))
 	success, stale := share(b.Mean(p.grid(successOf))), share(b.Mean(p.grid(staleOf)))
 	t := Test{
 		Return: reward.Value, Success: success.Value, Tokens: tokens.Value, Stale: stale.Value,
 		Intervals: Intervals{reward.Interval, success.Interval, tokens.Interval, stale.Interval},
-		Episodes:  len(p.episodes), Seeds: len(p.seeds), IQM: estimate(b.InterquartileMean(returns)),
+		Episodes:  len(p.episodes), Seeds: len(p.seeds), IQM: estimate(b.InterquartileMean(returns), lowest, 1),
 		Categories: p.categories(b), Along: p.along(b), Extras: p.extras(b),
 	}
 	p.tally(&t)
 	return t
-}
-
-func nonNegative(e Estimate) Estimate {
-	if e.Interval != nil {
-		e.Interval[0] = max(e.Interval[0], 0)
-	}
-	return e
 }
 
 // tally fills in the figures that have no interval.
@@ -161,20 +176,25 @@ func (p *plays) along(b *stats.Bootstrap) (steps []Step) {
 	return steps
 }
 
+// extras takes a ratio for a share if it is from 0 to 1 in every episode, unless it is known to be none.
 func (p *plays) extras(b *stats.Bootstrap) map[string]Estimate {
-	signed := map[string]bool{} // of every name that counts something
+	seen := map[string]Interval{} // of every name that counts something
 	for _, r := range p.records {
 		for name, ratio := range r.Extras {
-			if ratio.Count > 0 {
-				signed[name] = signed[name] || ratio.Sum < 0
+			if x := ratio.Sum / ratio.Count; ratio.Count > 0 {
+				seen[name] = Interval{min(seen[name][0], x), max(seen[name][1], x)}
 			}
 		}
 	}
 	extras := map[string]Estimate{}
-	for name := range signed {
-		extras[name] = estimate(b.Mean(p.grid(func(r *Record) Ratio { return r.Extras[name] })))
-		if !signed[name] {
-			extras[name] = nonNegative(extras[name])
+	for name, ends := range seen {
+		switch mean := b.Mean(p.grid(func(r *Record) Ratio { return r.Extras[name] })); {
+		case ends[0] < 0:
+			extras[name] = estimate(mean, math.Inf(-1), math.Inf(1))
+		case ends[1] > 1 || name == repairRounds:
+			extras[name] = estimate(mean, 0, math.Inf(1))
+		default:
+			extras[name] = share(mean)
 		}
 	}
 	return extras

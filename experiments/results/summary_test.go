@@ -177,3 +177,25 @@ func BenchmarkSummarise(b *testing.B) {
 		must(b, err)
 	}
 }
+
+func TestIntervalsStayInThePossibleRange(t *testing.T) {
+	good, bad := records(learner("good"), 0, 6, 2), records(rule("bad"), 0, 6, 2)
+	for i := range good {
+		right := []float64{10, 10, 4, 10, 9, 10, 10, 9, 10, 10, 10, 8}[i]
+		good[i].Score, bad[i].Score = env.Score{Questions: 10, Success: right, Reward: right}, env.Score{Questions: 10, Success: 10 - right, Reward: 10 - right}
+		good[i].Extras = map[string]results.Ratio{"final validity": {Sum: right, Count: 10}, "repair rounds": {Sum: right, Count: 10}}
+	}
+	all := summarise(t, good, bad)
+	g, b := all[0], all[1]
+	for name, ends := range map[string]*results.Interval{
+		"return": g.Test.Intervals.Return, "IQM": g.Test.IQM.Interval, "a share": g.Test.Extras["final validity"].Interval,
+		"a low return": b.Test.Intervals.Return, "a low IQM": b.Test.IQM.Interval, "a lead": g.Versus.Return.Interval, "a lead in success": g.Versus.Success.Interval,
+	} {
+		if ends[0] < 0 && !strings.Contains(name, "lead") || ends[1] > 1 || ends[0] >= ends[1] {
+			t.Errorf("the interval of %s is %v", name, *ends)
+		}
+	}
+	if rounds := g.Test.Extras["repair rounds"].Interval; rounds[1] <= 1 {
+		t.Errorf("rounds are no share, but their interval is %v", *rounds)
+	}
+}

@@ -53,6 +53,7 @@ func (r *Results) WriteTable(w io.Writer) error {
 	if len(groups) > mostGroups {
 		fmt.Fprintf(&b, "The other %d tables are in %s and the report.\n\n", len(groups)-mostGroups, ResultsFile)
 	}
+	r.writeBaseline(&b)
 	for _, m := range r.Continual[:min(len(r.Continual), mostGroups)] {
 		writeMatrix(&b, m)
 	}
@@ -86,12 +87,31 @@ func (r *Results) Notes() []string {
 	note(func(s Summary) bool {
 		return s.Test.Seeds > 1 && s.Test.Seeds < stats.PlentyOfSeeds && s.Role == policy.LearnedRole
 	},
-		fmt.Sprintf("With under %d seeds, intervals are wide and most differences stay within noise.", stats.PlentyOfSeeds))
+		fmt.Sprintf("With under %d seeds, a learner's interval is wide unless its seeds agree closely.", stats.PlentyOfSeeds))
 	return notes
 }
 
 func (d Difference) lostToCorrection() bool {
 	return d.Verdict == WithinNoise && d.Interval != nil && d.Interval[0]*d.Interval[1] > 0
+}
+
+// Detectable returns the median of the leads in return that some comparisons could
+// detect, or 0 if none can say. Any of them may be nil.
+func Detectable(comparisons ...*Comparison) float64 {
+	var leads []float64
+	for _, c := range comparisons {
+		if c != nil && c.Return.Detectable > 0 {
+			leads = append(leads, c.Return.Detectable)
+		}
+	}
+	if slices.Sort(leads); leads == nil {
+		return 0
+	}
+	return leads[len(leads)/2]
+}
+
+func detectableNote(lead float64) string {
+	return "This test could detect a lead in return of about " + label.Number(lead, 3) + ", in four runs of five."
 }
 
 func writeGroup(b *strings.Builder, group []Summary) {
@@ -128,7 +148,15 @@ func writeGroup(b *strings.Builder, group []Summary) {
 			rows[i] = append(rows[i][:6], "")
 		}
 	}
-	b.WriteString(heading + "\n" + label.Align(rows, 2) + "\n")
+	b.WriteString(heading + "\n" + label.Align(rows, 2))
+	var comparisons []*Comparison
+	for _, s := range group {
+		comparisons = append(comparisons, s.Versus)
+	}
+	if lead := Detectable(comparisons...); lead > 0 {
+		b.WriteString(detectableNote(lead) + "\n")
+	}
+	b.WriteString("\n")
 	if slices.ContainsFunc(group, func(s Summary) bool { return s.Test.Actions[policy.Create.String()] > 0 }) {
 		writeActions(b, group)
 	}

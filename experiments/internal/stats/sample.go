@@ -13,10 +13,15 @@ import (
 const (
 	// Level is the error rate of intervals and of a family of tests.
 	Level = 0.05
+	// Power is the chance of finding a lead that is called detectable.
+	Power = 0.8
 	// FewestEpisodes is the least that gets an interval.
 	FewestEpisodes = 5
 	// PlentyOfSeeds is the least whose variance is known well enough to pool.
 	PlentyOfSeeds = 5
+	// mostGain is how many times their own degrees of freedom fewer seeds than that can
+	// get from the episodes. Without a limit, two seeds give false verdicts in 7 runs of 100.
+	mostGain = 6
 	// rounding is the largest difference that floating point alone could explain.
 	rounding = 1e-9
 )
@@ -79,33 +84,41 @@ func (s Sample) Minus(other Sample) Sample {
 // Enough reports whether there are enough episodes for an interval and a test.
 func (s Sample) Enough() bool { return s.episodes >= FewestEpisodes }
 
-// noise returns the two sources as seen from one side. From PlentyOfSeeds on they
-// are pooled into the first, with the degrees of freedom of Welch and Satterthwaite.
-// With fewer, that trusts a seed variance that is small by luck.
-func (s Sample) noise(side float64) (episodes, seeds distuv.StudentsT) {
-	episodes, seeds = s.byEpisode.toward(side), s.bySeed.toward(side)
-	if episodes.Sigma == 0 || seeds.Nu < PlentyOfSeeds-1 {
-		return episodes, seeds
+// noise returns the statistic's error as seen from one side: Student's t, with the
+// degrees of freedom of Welch and Satterthwaite, so that a source with little
+// variance has little say in the tails.
+//
+// Under PlentyOfSeeds, that alone would trust a seed variance that is small by
+// luck. The scale is then widened until the 95% interval is Banerjee's
+// √(t²·Ve + t²·Vs), where each t has its own degrees of freedom.
+func (s Sample) noise(side float64) distuv.StudentsT {
+	episodes, seeds := s.byEpisode.toward(side), s.bySeed.toward(side)
+	if seeds.Sigma == 0 {
+		return episodes
+	} else if episodes.Sigma == 0 {
+		return seeds
 	}
 	ve, vs := episodes.Sigma*episodes.Sigma, seeds.Sigma*seeds.Sigma
 	pooled := distuv.StudentsT{Sigma: math.Sqrt(ve + vs), Nu: (ve + vs) * (ve + vs) / (ve*ve/episodes.Nu + vs*vs/seeds.Nu)}
-	return pooled, distuv.StudentsT{}
+	if seeds.Nu < PlentyOfSeeds-1 {
+		pooled.Nu = min(pooled.Nu, mostGain*seeds.Nu)
+		pooled.Sigma *= math.Hypot(reach(episodes), reach(seeds)) / reach(pooled)
+	}
+	return pooled
 }
 
-// reach returns how far the interval goes on one side: Banerjee's √(t²·Ve + t²·Vs),
-// where each t has its own degrees of freedom.
-func (s Sample) reach(side float64) (distance float64) {
-	episodes, seeds := s.noise(side)
-	for _, t := range []distuv.StudentsT{episodes, seeds} {
-		if t.Sigma > 0 {
-			distance = math.Hypot(distance, t.Quantile(1-Level/2))
-		}
+// reach returns how far a 95% interval goes on one side.
+func reach(t distuv.StudentsT) float64 {
+	if t.Sigma == 0 {
+		return 0
 	}
-	return distance
+	return t.Quantile(1 - Level/2)
 }
 
 // Interval returns a 95% interval, if there are Enough episodes.
-func (s Sample) Interval() (low, high float64) { return s.Value - s.reach(-1), s.Value + s.reach(1) }
+func (s Sample) Interval() (low, high float64) {
+	return s.Value - reach(s.noise(-1)), s.Value + reach(s.noise(1))
+}
 
 // ShareInterval is Interval for a mean that lies between 0 and 1. It is Wilson's
 // interval for the number of coin tosses that would be as noisy, so it stays in
@@ -113,7 +126,7 @@ func (s Sample) Interval() (low, high float64) { return s.Value - s.reach(-1), s
 func (s Sample) ShareInterval() (low, high float64) {
 	p, z := min(max(s.Value, 0), 1), distuv.UnitNormal.Quantile(1-Level/2)
 	k := z * z / s.count // z² over the tosses; without any spread to go by, each question is one
-	if reach := s.reach(0); reach > 0 && p > 0 && p < 1 {
+	if reach := reach(s.noise(0)); reach > 0 && p > 0 && p < 1 {
 		k = reach * reach / (p * (1 - p))
 	}
 	centre, half := (p+k/2)/(1+k), math.Sqrt(k*p*(1-p)+k*k/4)/(1+k)
@@ -124,27 +137,24 @@ func (s Sample) ShareInterval() (low, high float64) {
 // the interval that just reaches it.
 func (s Sample) P() float64 {
 	distance, side := math.Abs(s.Value), -math.Copysign(1, s.Value)
-	episodes, seeds := s.noise(side)
+	noise := s.noise(side)
 	switch {
 	case !s.Enough() || distance <= rounding:
 		return 1
-	case episodes.Sigma == 0 && seeds.Sigma == 0: // the same difference in every episode: a sign test
+	case noise.Sigma == 0: // the same difference in every episode: a sign test
 		return math.Pow(2, float64(1-s.episodes))
-	case seeds.Sigma == 0:
-		return 2 * episodes.Survival(distance)
-	case episodes.Sigma == 0:
-		return 2 * seeds.Survival(distance)
 	}
-	// Split the distance into two legs at a right angle, so that both are equally unlikely.
-	low, high := 0.0, math.Pi/2
-	for range 24 {
-		if angle := (low + high) / 2; episodes.Survival(distance*math.Cos(angle)) < seeds.Survival(distance*math.Sin(angle)) {
-			low = angle
-		} else {
-			high = angle
-		}
+	return 2 * noise.Survival(distance)
+}
+
+// Detectable returns the true lead that would be called better in four runs of
+// five, as one of a family of comparisons. It is 0 where there is no noise to go by.
+func (s Sample) Detectable(family int) float64 {
+	noise := s.noise(math.Copysign(1, s.byEpisode.skew)) // the wider side
+	if !s.Enough() || noise.Sigma == 0 {
+		return 0
 	}
-	return 2 * seeds.Survival(distance*math.Sin(high))
+	return noise.Quantile(1-Level/2/float64(family)) + noise.Quantile(Power)
 }
 
 // Correct returns the p-values of a family of differences, by Holm's method.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -161,7 +162,7 @@ func verdicts(b *Bootstrap, play func(float64, bool) Grid, lead float64) (differ
 	return differences, Correct(differences, rules)
 }
 
-func TestFamilyWiseErrorAndPower(t *testing.T) {
+func TestFamilyWiseError(t *testing.T) {
 	for _, w := range []world{worlds[0], worlds[1], worlds[3], worlds[6], worlds[7], worlds[8]} {
 		random := rand.New(rand.NewPCG(5, 6))
 		var b Bootstrap
@@ -176,15 +177,81 @@ func TestFamilyWiseErrorAndPower(t *testing.T) {
 			t.Errorf("%s: equal policies get a verdict in %v of runs", w.name, corrected)
 		}
 	}
-	random := rand.New(rand.NewPCG(7, 8))
-	var b Bootstrap
-	var found rate
-	for range 200 {
-		_, p := verdicts(&b, worlds[0].testSet(random), 0.1)
-		found.count(p[0] <= Level)
+}
+
+// runs is how many test sets a cell of the table of seeds gets.
+func runs() int {
+	if os.Getenv("MEMPOLICY_SLOW") != "" {
+		return 2000
 	}
-	t.Log("a lead of 0.1 is found in", found)
-	if found.value() < 0.8 {
-		t.Errorf("a lead of 0.1 is found in only %v of runs", found)
+	return 150
+}
+
+// steady plays a policy whose seeds differ by a question or so in an episode, as a rule's do.
+func steady(random *rand.Rand, g Grid) Grid {
+	return NewGrid(g.episodes(), g.seeds, func(episode, _ int) (float64, float64) {
+		at := episode * len(g.seeds)
+		return g.sums[at] + math.Round(random.NormFloat64()), g.counts[at]
+	})
+}
+
+// Each policy has a lead of 0.12, and is one of 11 that are compared with the same baseline.
+func TestCoverageAndPowerBySeeds(t *testing.T) {
+	const lead, family = 0.12, 11
+	slack := 2.5 * math.Sqrt(Level*(1-Level)/float64(runs()))
+	for _, c := range []struct {
+		name   string
+		spread float64
+		power  [5]float64 // the least, by seeds
+	}{
+		{"seeds all but agree", 0, [5]float64{0.9, 0.65, 0.9, 0.9, 0.9}},
+		{"a learner", 0.03, [5]float64{0.85, 0.1, 0.65, 0.9, 0.9}},
+		{"an unsteady learner", 0.15, [5]float64{0.6, 0, 0.05, 0.2, 0.35}},
+	} {
+		for seeds := 1; seeds <= 5; seeds++ {
+			w, random := world{episodes: 10, seeds: seeds, fewest: 80, most: 200, mean: 0.35, seedSpread: c.spread}, rand.New(rand.NewPCG(7, 8))
+			var b Bootstrap
+			var covered, found rate
+			for range runs() {
+				play := w.testSet(random)
+				mine := play(lead, c.spread > 0)
+				if c.spread == 0 {
+					mine = steady(random, mine)
+				}
+				d := b.Mean(mine).Minus(b.Mean(play(0, false)))
+				covered.cover(lead, d.Interval)
+				found.count(d.Value > 0 && d.P() <= Level/family)
+			}
+			t.Logf("%-20s %d seeds: coverage %v, power %v", c.name, seeds, covered, found)
+			blind := seeds == 1 && c.spread > 0 // one seed cannot show how training varies
+			if !blind && covered.value() < 1-Level-slack || found.value() < c.power[seeds-1] {
+				t.Errorf("%s, %d seeds: coverage is %v and power %v", c.name, seeds, covered, found)
+			}
+		}
+	}
+}
+
+func TestADetectableLeadIsMostlyFound(t *testing.T) {
+	const family = 11
+	for _, w := range worlds[:2] {
+		random := rand.New(rand.NewPCG(9, 10))
+		var b Bootstrap
+		var differences []Sample
+		var claims []float64
+		for range runs() {
+			play := w.testSet(random)
+			d := b.Mean(play(0, true)).Minus(b.Mean(play(0, false)))
+			differences, claims = append(differences, d), append(claims, d.Detectable(family))
+		}
+		var found rate
+		claimed := stat.Mean(claims, nil)
+		for _, d := range differences {
+			d.Value += claimed
+			found.count(d.P() <= Level/family)
+		}
+		t.Logf("%-30s a lead of %.3f is found in %v", w.name, claimed, found)
+		if math.Abs(found.value()-Power) > 0.12 {
+			t.Errorf("%s: a lead of %.3f is called detectable, and found in %v of runs", w.name, claimed, found)
+		}
 	}
 }

@@ -70,3 +70,13 @@ func TestCorrectIsHolmsMethod(t *testing.T) {
 func TestImprovementCountsATieAsHalf(t *testing.T) {
 	near(t, "probability", Improvement(column(1, 1, 1, 0), column(0, 0, 1, 1)), 2.5/4, 0)
 }
+
+func TestTwoSeedsThatAllButAgreeKeepAVerdict(t *testing.T) {
+	losses := []float64{-0.12, -0.21, -0.16, -0.25, -0.14, -0.19, -0.13, -0.22, -0.17, -0.18}
+	d := new(Bootstrap).Mean(NewGrid(len(losses), []uint64{1, 2}, func(episode, seed int) (float64, float64) {
+		return losses[episode] + 0.005*float64(seed), 1
+	}))
+	if p := d.P() * 6 * 7; p > Level { // as the first of six shortfalls from the best of seven rules
+		t.Errorf("losing every episode has the corrected p-value %v", p)
+	}
+}
