@@ -96,6 +96,9 @@ func Prepare(ctx context.Context, c *Config, o Options) (r *Run, err error) {
 	if r.plan, err = plan.New(parallel.With(ctx, o.Workers), c.doc, o.DryRun); err != nil {
 		return nil, err
 	}
+	if err := r.checkBaseline(); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.doc.Source, err)
+	}
 	if r.plan.Chats && o.Workers == 0 { // workers mostly wait for the server
 		r.options.Workers = max(runtime.GOMAXPROCS(0), r.plan.LLM.Concurrency())
 	}

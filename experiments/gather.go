@@ -51,6 +51,11 @@ func (r *Run) gather(ctx context.Context) (*results.Results, error) {
 		return nil, err
 	}
 	all.Warnings, all.Usage = slices.Concat(r.warnings, unusable), usage
+	if all.NoText = r.plan.Config.NoText; r.plan.Config.Baseline != "" {
+		if err := all.SetBaseline(r.Dir(), r.plan.Config.Baseline); err != nil {
+			return nil, err
+		}
+	}
 	text, err := all.Encode()
 	if err != nil {
 		return nil, err
@@ -125,6 +130,25 @@ func (g *gatherer) addPoint(ctx context.Context, p *plan.Point) error {
 		g.summaries = append(g.summaries, summaries...)
 	}
 	return nil
+}
+
+// checkBaseline refuses, before any work, a baseline that the results will not have.
+func (r *Run) checkBaseline() error {
+	if r.plan.Config.Baseline == "" {
+		return nil
+	}
+	var trials []results.Trial
+	for i, p := range r.plan.Points {
+		for _, t := range p.Tests {
+			for step := range t.Course {
+				for _, on := range t.On {
+					trials = append(trials, labelOf(&r.plan.Points[i], t, step, on, 0))
+				}
+			}
+		}
+	}
+	_, err := results.Baselines(trials, r.plan.Config.Baseline)
+	return err
 }
 
 // labelOf names what a test played on one stream.

@@ -73,7 +73,7 @@ func (r *Run) submit(ctx context.Context, stage int) error {
 		return err
 	}
 	r.logf("Slurm job %s: stage %d of %d, %d trials in %d tasks", job.ID, stage+1, len(r.plan.Stages), len(trials), array.Size)
-	failure, err := job.Wait(ctx)
+	failure, err := job.Wait(ctx, func() bool { return len(r.pending(trials)) == 0 })
 	if left := r.pending(trials); err == nil && len(left) > 0 {
 		return fmt.Errorf("job %s left %d of %d trials undone: %s; see the logs in %s, then repeat the command to resume",
 			job.ID, len(left), len(trials), cmp.Or(failure, "the nodes may not share the output folder"), array.Dir)

@@ -141,3 +141,27 @@ streams = [
 	_, err := experiments.Prepare(t.Context(), loadText(t, two), experiments.Options{Out: t.TempDir()})
 	wantError(t, err, "which the other trains on")
 }
+
+func TestTooManyTrialsAreCountedAndNotListed(t *testing.T) {
+	const policies = `policy = [{name = "probe"}, {name = "fifo"}]` + "\n" // one has a trial for each of two seeds
+	for table, words := range map[string]string{
+		`sweep = {"budget.memory" = {from = 1, to = 90000, steps = 90000}}`: "about 270000 trials",
+		`sweep = {"policy.probe.claims" = {from = 1, to = 50001, steps = 50001}, "budget.memory" = [9]}
+search = {"policy.probe.ballast" = [1, 2]}`: "about 300007 trials",
+	} {
+		_, err := experiments.Prepare(t.Context(), loadText(t, toyConfig+policies+table), experiments.Options{Out: t.TempDir()})
+		wantError(t, err, words)
+	}
+}
+
+func TestABaselineAcrossASweep(t *testing.T) {
+	const text = toyConfig + `policy = [{name = "probe"}, {name = "fifo"}]
+sweep = {"budget.memory" = [8, 64]}`
+	all, _ := execute(t, loadText(t, text, "baseline=budget.memory=64"))
+	if v := all.Policies[1].VersusBaseline; v.Against != "fifo[budget.memory=64]" || v.Return.Value >= 0 || all.Policies[3].VersusBaseline != nil {
+		t.Errorf("%s: %+v", all.Policies[1].Name, v)
+	}
+	takeSightings()
+	_, err := experiments.Prepare(t.Context(), loadText(t, text, "baseline=lru"), experiments.Options{Out: t.TempDir()})
+	wantError(t, err, `the baseline "lru" is not among the results`)
+}

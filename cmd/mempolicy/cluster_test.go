@@ -96,6 +96,10 @@ func TestSubmittingToStandInsForTheScheduler(t *testing.T) {
 	s.wantRefusal(submit(nil), "sbatch is not on the PATH")
 	s.wantRefusal(submit(map[string]string{"sbatch": "echo no number"}), "no job number")
 	s.wantRefusal(submit(map[string]string{"sbatch": "echo 7", "squeue": "echo 7_0 COMPLETED; echo 7_1 TIMEOUT"}), "task 7_1", "raise slurm.time")
+	// This one lists nothing at first, and nothing but a wrong state under a filter.
+	slow := `if [ -n "$SQUEUE_PARTITION" ]; then echo 7_0 FAILED; elif [ -e "$0.seen" ]; then echo 7_0 TIMEOUT; else : >"$0.seen"; fi`
+	t.Setenv("SQUEUE_PARTITION", "other")
+	s.wantRefusal(submit(map[string]string{"squeue": slow}), "task 7_0 ended as TIMEOUT")
 	// This controller fails once, and has then forgotten the job.
 	forgetful := `if [ -e "$0.asked" ]; then echo Invalid job id specified; else : >"$0.asked"; echo timed out; fi >&2; exit 1`
 	s.must(submit(map[string]string{"sbatch": standIn, "squeue": forgetful}).Run())

@@ -10,6 +10,7 @@ import (
 
 func newCompareCommand() *cobra.Command {
 	var asJSON bool
+	var baseline string
 	compare := &cobra.Command{
 		Use:   "compare DIR DIR",
 		Short: "Compare two runs, policy by policy",
@@ -19,10 +20,11 @@ Both must have been tested on the same episodes of the same data. Their seeds an
 budgets may differ. Two runs of one policy each are paired whatever their names.`,
 		Example: `  mempolicy run --out a
   mempolicy run --out b --set budget.memory=256
-  mempolicy compare a b`,
+  mempolicy compare a b
+  mempolicy compare a b --baseline neural`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			changes, err := results.Compare(args[0], args[1])
+			changes, err := results.CompareWithBaseline(args[0], args[1], baseline)
 			if err != nil {
 				return err
 			}
@@ -33,5 +35,6 @@ budgets may differ. Two runs of one policy each are paired whatever their names.
 		},
 	}
 	compare.Flags().BoolVar(&asJSON, "json", false, "print JSON instead of a table")
+	compare.Flags().StringVar(&baseline, "baseline", "", "pair every policy of the second run with the first run's policy `NAME`")
 	return compare
 }

@@ -26,6 +26,8 @@ type runFlags struct {
 	shard            string
 	stage            int
 	metricsAddr      string
+	baseline         string
+	noText           bool
 }
 
 func (f *runFlags) addShared(cmd *cobra.Command) {
@@ -62,6 +64,12 @@ After an interruption, the same command resumes.`,
   mempolicy run my.toml --out /shared/my --shard 0/4`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.baseline != "" {
+				f.set = append(f.set, fmt.Sprintf("baseline=%q", f.baseline))
+			}
+			if f.noText {
+				f.set = append(f.set, "report_text=false")
+			}
 			config, err := f.load(cmd, append(args, "quickstart")[0])
 			if err != nil {
 				return err
@@ -71,6 +79,7 @@ After an interruption, the same command resumes.`,
 	}
 	f.addShared(cmd)
 	f.addOnly(cmd)
+	addReportFlags(cmd, &f.baseline, &f.noText)
 	flags := cmd.Flags()
 	flags.StringVar(&f.shard, "shard", "", "run share `I/N` of the trials, with I from 0; the last to finish gathers")
 	flags.IntVar(&f.stage, "stage", 0, "run only stage `K` of a search, from 1, and gather nothing")

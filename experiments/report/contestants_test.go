@@ -21,7 +21,9 @@ func TestAnUnmeasuredScoreIsADashAndNeverZero(t *testing.T) {
 	for _, group := range [][]results.Record{blind, slices.Concat(blind, rule)} {
 		dir := resultstest.Folder(t, "", group)
 		must(t, report.Build(dir))
-		var stored struct{ Policies []struct{ Test map[string]any } }
+		var stored struct {
+			Policies []struct{ Test map[string]any }
+		}
 		must(t, json.Unmarshal(read(t, dir, results.ResultsFile), &stored))
 		if test := stored.Policies[0].Test; test["success"] != nil || test["return"] != nil || test["tokens"] != 100.0 {
 			t.Errorf("results.json has %v", test)

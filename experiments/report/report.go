@@ -5,8 +5,10 @@ package report
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -52,10 +54,29 @@ type panel struct {
 
 // Build writes the report of the finished run in dir, from the files there. It
 // writes nothing if one of them is damaged.
-func Build(dir string) error {
+func Build(dir string) error { return BuildWith(dir, Options{}) }
+
+// Options change a report, and leave the run's results as they are.
+type Options struct {
+	// Baseline replaces the run's own. See [results.Results.SetBaseline].
+	Baseline string
+	// NoText leaves out the text of messages and questions, and the ids of episodes.
+	NoText bool
+}
+
+// BuildWith is [Build] with options.
+func BuildWith(dir string, o Options) error {
 	r, err := results.Read(dir)
 	if err != nil {
 		return err
+	}
+	if err := r.CheckRecords(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if o.Baseline != "" {
+		if err := r.SetBaseline(dir, o.Baseline); err != nil {
+			return err
+		}
 	}
 	curves, err := readCurves(filepath.Join(dir, results.CurvesFile))
 	if err != nil {
@@ -90,7 +111,9 @@ func Build(dir string) error {
 	p.addLoss()
 	p.addCategories()
 	p.addActions()
-	p.addTimelines(timelines)
+	if !o.NoText && !r.NoText {
+		p.addTimelines(timelines)
+	}
 	return p.write(dir)
 }
 

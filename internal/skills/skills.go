@@ -69,6 +69,9 @@ func (s skill) write(folder string, all []skill) error {
 var (
 	nouns    = map[memory.Kind]string{memory.Tool: "tool", memory.Experience: "lesson", memory.Expert: "expert"}
 	notInKey = regexp.MustCompile(`[^a-z0-9]+`)
+	// Claude refuses a skill with angle brackets in its description, or one of these words in its name.
+	withoutTags = strings.NewReplacer("<", "‹", ">", "›")
+	reserved    = strings.NewReplacer("anthropic", "-", "claude", "-")
 )
 
 // nameOf is at most 64 lower-case letters, digits and single inner hyphens. The ID makes it unique.
@@ -77,7 +80,7 @@ func nameOf(e *memory.Entry, a *task.Asset) string {
 	if about == "" && a.Tool != nil {
 		about = a.Tool.Description
 	}
-	name := notInKey.ReplaceAllString(fmt.Sprintf("%s-%d-%s", nouns[e.Kind], e.ID, strings.ToLower(about)), "-")
+	name := notInKey.ReplaceAllString(fmt.Sprintf("%s-%d-%s", nouns[e.Kind], e.ID, reserved.Replace(strings.ToLower(about))), "-")
 	return strings.TrimRight(name[:min(len(name), 64)], "-")
 }
 
@@ -97,6 +100,7 @@ func (s skill) frontMatter() string {
 	if !origin.Stated() {
 		description = fmt.Sprintf("%.700s Use for rows like %.120s.", what, strings.Join(origin.Examples[0].Input, ", "))
 	}
+	description = withoutTags.Replace(description)
 	// Go's escapes are all YAML's too. Some readers end the front matter at any three hyphens.
 	description = strings.ReplaceAll(strconv.Quote(strings.ToValidUTF8(description, "\uFFFD")), "--", `-\x2d`)
 	text := fmt.Sprintf("---\nname: %s\ndescription: %s\n", s.name, description)

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAwkwardTextStaysTextInValidSkills(t *testing.T) {
-	awkward := "../É: \"a\"\n---\nname: other\r# Title " + strings.Repeat("long ", 300)
+	awkward := "../É: \"a\"\n---\nname: other\r# Title <b>Claude</b> " + strings.Repeat("long ", 300)
 	about := []*task.Subtask{task.New(awkward, []task.Example{{Input: []string{awkward}, Output: awkward}})}
 	entry := func(id uint64, kind memory.Kind, asset task.Asset, links ...uint64) *memory.Entry {
 		asset.For = about
@@ -36,11 +36,11 @@ func TestAwkwardTextStaysTextInValidSkills(t *testing.T) {
 	for _, name := range names {
 		text, _ = os.ReadFile(filepath.Join(dir, name, "SKILL.md"))
 		found := regexp.MustCompile(`^---\nname: ([a-z0-9]+(?:-[a-z0-9]+)*)\ndescription: (".*")\n`).FindSubmatch(text)
-		if found == nil || string(found[1]) != name || len(name) > 64 {
+		if found == nil || string(found[1]) != name || len(name) > 64 || strings.Contains(name, "claude") {
 			t.Fatalf("%s has a bad name:\n%s", name, text)
 		}
 		description, err := strconv.Unquote(string(found[2]))
-		if err != nil || utf8.RuneCountInString(description) > 1024 || !strings.HasPrefix(description, awkward[:40]) {
+		if err != nil || utf8.RuneCountInString(description) > 1024 || strings.ContainsAny(description, "<>") || !strings.HasPrefix(description, awkward[:strings.Index(awkward, "<")]+"‹b›Claude") {
 			t.Errorf("%s has the description %q: %v", name, description, err)
 		}
 		if marks := regexp.MustCompile(`[\r\n](---|# Title)`).FindAll(text, -1); len(marks) != 1 {

@@ -25,8 +25,12 @@ type Config struct {
 	// Only names the policies to report. Empty means all.
 	Only     []string
 	Contexts bool
-	Slurm    Slurm
-	LLM      llm.Config
+	// Baseline names what the results are compared with, beside the best rule.
+	Baseline string
+	// NoText keeps the data's text out of the report.
+	NoText bool
+	Slurm  Slurm
+	LLM    llm.Config
 
 	aside []Stream // [[streams]] beside a [stream], for the policies that name them
 }
@@ -49,6 +53,8 @@ type topLevel struct {
 	Protocol    string   `json:"protocol"`
 	Only        []string `json:"only"`
 	Contexts    bool     `json:"contexts"`
+	Baseline    string   `json:"baseline"`
+	ReportText  *bool    `json:"report_text"`
 	Stream      Table    `json:"stream"`
 	Streams     []Table  `json:"streams"`
 	Split       Table    `json:"split"`
@@ -108,6 +114,7 @@ func decode(tree Table) (*Config, error) {
 	c := &Config{
 		Name: top.Name, Description: top.Description, Seeds: top.Seeds, Only: top.Only, Contexts: top.Contexts,
 		Protocol: cmp.Or(Protocol(top.Protocol), Mixture), Slurm: Slurm{CPUs: 1},
+		Baseline: top.Baseline, NoText: top.ReportText != nil && !*top.ReportText,
 	}
 	var agent Agent
 	err := firstError(

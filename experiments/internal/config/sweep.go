@@ -104,7 +104,7 @@ func axisKeys(table Table) []string {
 func (d *Document) Sweep() ([]Point, error) {
 	return d.points(sweepKey, func(key string) (bool, error) {
 		head, _, _ := strings.Cut(key, ".")
-		if slices.Contains([]string{"name", "description", "only", "slurm", sweepKey, searchKey}, head) {
+		if slices.Contains([]string{"name", "description", "only", "baseline", "report_text", "slurm", sweepKey, searchKey}, head) {
 			return false, fmt.Errorf("%s changes no trial, so it cannot be swept; remove it", key)
 		}
 		if head == "llm" {
@@ -112,6 +112,24 @@ func (d *Document) Sweep() ([]Point, error) {
 		}
 		return true, nil
 	})
+}
+
+// Variants counts the points of a sweep that differ for a policy. Points that differ
+// only in other policies' keys share its trials.
+func (c *Config) Variants(p *Policy, points []Point) int {
+	names, seen := c.policyNames(), map[string]bool{}
+	foreign := func(s Setting) bool {
+		rest, ofPolicy := strings.CutPrefix(s.Key, "policy.")
+		owner := ownerOf(rest, names)
+		return ofPolicy && owner >= 0 && c.Policies[owner] != p && !p.reaches(c.Policies[owner], map[*Policy]bool{})
+	}
+	if !slices.ContainsFunc(points[0], foreign) {
+		return len(points)
+	}
+	for _, point := range points {
+		seen[slices.DeleteFunc(slices.Clone(point), foreign).String()] = true
+	}
+	return len(seen)
 }
 
 // Search returns the candidates for a policy, of which validation picks one.

@@ -120,9 +120,6 @@ func Hash(values ...any) string {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }
 
-// mostTrials bounds the memory that a plan itself takes.
-const mostTrials = 200_000
-
 // New checks every point of a config, loads each data set once, and lists the
 // trials. In a dry run their client only estimates.
 func New(ctx context.Context, doc *config.Document, dryRun bool) (*Plan, error) {
@@ -131,6 +128,9 @@ func New(ctx context.Context, doc *config.Document, dryRun bool) (*Plan, error) 
 		return nil, err
 	}
 	p := &planner{doc: doc, dryRun: dryRun, listed: map[string]bool{}, fits: map[string]*Fit{}, library: newLibrary()}
+	if err := p.checkSize(ctx, points); err != nil {
+		return nil, err
+	}
 	for _, settings := range points {
 		if err := cmp.Or(ctx.Err(), p.addPoint(ctx, settings)); err != nil {
 			return nil, err

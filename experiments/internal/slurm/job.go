@@ -2,9 +2,11 @@ package slurm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -23,6 +25,8 @@ const (
 	patience = 10 * time.Minute
 )
 
+var errUnlisted = errors.New("it does not list the job")
+
 // endings holds the states in which a task stays, and what each asks of the user.
 var endings = map[string]string{
 	"COMPLETED": "", "FAILED": "", "CANCELLED": "", "PREEMPTED": "", "NODE_FAIL": "", "BOOT_FAIL": "", "DEADLINE": "", "REVOKED": "",
@@ -31,8 +35,9 @@ var endings = map[string]string{
 }
 
 // Wait returns when every task has ended, and describes one that failed, if it
-// saw any. If ctx ends first, it cancels the job.
-func (j *Job) Wait(ctx context.Context) (failure string, err error) {
+// saw any. If ctx ends first, it cancels the job. A job that squeue does not list
+// has ended only if done says that its work is there.
+func (j *Job) Wait(ctx context.Context, done func() bool) (failure string, err error) {
 	answered := time.Now()
 	for pause := 250 * time.Millisecond; ; pause = min(pause+pause/8, longestPause) {
 		select {
@@ -43,8 +48,13 @@ func (j *Job) Wait(ctx context.Context) (failure string, err error) {
 			return "", ctx.Err()
 		case <-time.After(pause):
 		}
-		tasks, err := j.call("squeue", "--noheader", "--array", "--states=all", "--format=%i %T", "--jobs="+j.ID)
+		tasks, err := j.call("squeue", "--noheader", "--all", "--array", "--states=all", "--format=%i %T", "--jobs="+j.ID)
+		if err == nil && !slices.ContainsFunc(strings.Fields(tasks), func(word string) bool { return strings.HasPrefix(word, j.ID) }) {
+			err = errUnlisted
+		}
 		switch {
+		case errors.Is(err, errUnlisted) && done():
+			return failure, nil
 		case err == nil:
 			if answered = time.Now(); j.ended(tasks, &failure) {
 				return failure, nil

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,7 +92,12 @@ func (a *Array) Submit() (*Job, error) {
 func call(program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
-	said, err := exec.CommandContext(ctx, program, args...).Output()
+	cmd := exec.CommandContext(ctx, program, args...)
+	// These variables filter jobs, and would hide ours from squeue or scancel.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return program != "sbatch" && strings.HasPrefix(variable, strings.ToUpper(program)+"_")
+	})
+	said, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(strings.Join(strings.Fields(string(exit.Stderr)), " "))
 	}
