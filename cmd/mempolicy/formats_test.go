@@ -1,9 +1,19 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
 )
@@ -52,4 +62,51 @@ func TestADatabaseOfFormat1StillOpensWhole(t *testing.T) {
 	if r := orPanic(m.Recall(t.Context(), "ana", serve.Query{Text: "Lisbon"})); r.Context != "[2024-03-15 00:00] I live in Lisbon.\n" {
 		t.Errorf("it recalls %q", r.Context)
 	}
+}
+
+// The figures are what the release gave: a digest of every context, and the mean success.
+func TestPoliciesOfFormat1DecideAsTheyDid(t *testing.T) {
+	builtin, noHistory := exec.Command("git", "show", "429bb5e:agent/serve/builtin.json").Output()
+	enterFormat(t, "format-1")
+	for _, c := range []struct {
+		file, digest string
+		success      float64
+	}{
+		{"run/policies/salience.fold0.seed1.json", "f6dbd5487c760fa5", 0.1826},
+		{"policy.json", "623665dcdee50156", 0.0986},
+		{"builtin.json", "969a78d9bf0501c6", 0.2417},
+	} {
+		t.Run(filepath.Base(c.file), func(t *testing.T) {
+			if c.file == "builtin.json" && cmp.Or(noHistory, os.WriteFile(c.file, builtin, 0o600)) != nil {
+				t.Skip("the released built-in policy comes from git's history, which is not here")
+			}
+			out := t.TempDir()
+			mustRun(t, "eval", c.file, "--stream", "drift", "--episodes", "0-3", "--memory", "512", "--context", "64", "--out", out)
+			digest, success := digestOfRun(out)
+			// Models round differently without these instructions, which can turn a close decision.
+			exact := strings.Contains(c.file, "salience") || cpu.X86.HasAVX2 && cpu.X86.HasFMA
+			if exact && digest != c.digest || math.Abs(success-c.success) > 0.02 {
+				t.Errorf("the contexts have digest %s and success %.4f, want %s and %.4f", digest, success, c.digest, c.success)
+			}
+		})
+	}
+}
+
+func digestOfRun(folder string) (digest string, success float64) {
+	var line struct {
+		Question string
+		Sources  []string
+		Score    struct{ Questions, Success float64 }
+	}
+	sum, questions := sha256.New(), 0.0
+	for text := range bytes.Lines(orPanic(os.ReadFile(folder + "/contexts.jsonl"))) {
+		line.Sources = nil
+		orPanic(0, json.Unmarshal(text, &line))
+		fmt.Fprintln(sum, line.Question, strings.Join(line.Sources, " "))
+	}
+	for text := range bytes.Lines(orPanic(os.ReadFile(folder + "/episodes.jsonl"))) {
+		orPanic(0, json.Unmarshal(text, &line))
+		success, questions = success+line.Score.Success, questions+line.Score.Questions
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:8]), success / questions
 }
