@@ -149,7 +149,7 @@ func TestIntervalsCoverTheSimulatorsValue(t *testing.T) {
 			truth, measure := p.truth.Success/float64(p.truth.Questions), func(e Estimate) Interval { return e.Success }
 			if c.noisy {
 				truth = flipped + (1-2*flipped)*truth
-			} else if c.by == ByContext {
+			} else {
 				truth, measure = p.truth.Return(), func(e Estimate) Interval { return e.Return }
 			}
 			var covered, width [len(estimators)]float64

@@ -37,6 +37,30 @@ func TestEstimatesByHand(t *testing.T) {
 	}
 }
 
+func TestAContextIsStaleOnceByEntryToo(t *testing.T) {
+	// Two stale hits are each shown half the time, so three contexts in four are stale.
+	for _, picks := range [][]int{{0, 1}, {1}} {
+		var recalls []recall
+		for draw := range 200 {
+			r := recall{hits: []hit{{event: 1}, {event: 2}}, picks: picks, lookupWeight: 1, feedback: database.Feedback{Success: new(0.0)}}
+			r.lottery = trace.Lottery{Budget: 2, Costs: []int{1, 1}}
+			for i, h := range r.hits {
+				shown := draw>>i&1 == 1
+				if r.lottery.Coins = append(r.lottery.Coins, trace.Coin{Hit: i, Probability: 0.5, Taken: shown}); shown {
+					r.feedback.Stale, r.feedback.Outdated = append(r.feedback.Stale, h.event), true
+				}
+			}
+			recalls = append(recalls, r)
+		}
+		report := must(evaluate(recalls, Options{By: ByEntry, Reward: env.Reward{StalePenalty: 0.5}}))
+		for i, want := range []float64{-0.375, -0.5, -0.5, -0.5} {
+			if e := report.Estimates[i]; math.Abs(e.Return.Value-want) > 1e-9 {
+				t.Errorf("wanting %v, %s gives the return %v, want %v", picks, e.Estimator, e.Return.Value, want)
+			}
+		}
+	}
+}
+
 func TestASumIsWeighedByHand(t *testing.T) {
 	// With independent coins the weight is 1 + Σ (1[as wanted]/p − 1).
 	r := recall{hits: make([]hit, 2), picks: []int{0, 1}}

@@ -121,6 +121,10 @@ func (r *recall) weighSum(shown []int) (weight, rarity float64) {
 }
 
 // asEntries shares the success among the entries used, as training's entry credit does.
+//
+// A context is stale once, however many of its entries are. With s = 1 for a stale
+// entry, that is 1 − Π(1 − s). Each wanted entry gets its term of that product,
+// with the weighted w·s of those before it standing for their s.
 func (r *recall) asEntries(shown []int) (logged, wanted []part) {
 	f, chances := r.feedback, r.lottery.Chances()
 	entry := func(i int) part {
@@ -138,10 +142,16 @@ func (r *recall) asEntries(shown []int) (logged, wanted []part) {
 		return p
 	}
 	for _, i := range shown {
-		logged = append(logged, entry(i))
+		p := entry(i)
+		p.stale /= float64(max(1, len(f.Stale)))
+		logged = append(logged, p)
 	}
+	fresh := 1.0
 	for _, i := range r.picks {
-		wanted = append(wanted, entry(i))
+		p := entry(i)
+		p.stale *= fresh
+		fresh -= p.weight * p.stale
+		wanted = append(wanted, p)
 	}
 	return logged, wanted
 }
