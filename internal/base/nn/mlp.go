@@ -1,8 +1,10 @@
-// Package nn is a small float32 multilayer perceptron with its optimiser.
+// Package nn is a small float32 multilayer perceptron with its optimiser, and
+// the layers that run a trained transformer.
 //
 // It runs on AVX2+FMA kernels where the processor has them, and on gonum
 // elsewhere or under the build tag purego. The two round differently: results
 // repeat exactly on one kind of processor and agree closely between kinds.
+// A [Linear] also has kernels for AVX-512 and NEON.
 // Slices of the wrong length are the caller's bug, and panic.
 package nn
 

@@ -1,0 +1,124 @@
+package nn
+
+// panel is how many of a layer's outputs have their weights stored together.
+const panel = 32
+
+func wholePanels(n int) int { return (n + panel - 1) / panel * panel }
+
+// A Linear is a large layer that is applied and never trained. Its weights are
+// laid out in the order that the kernels read them. The zero value is ready to be set.
+//
+// Each output is its bias and then one chain of multiply-adds in the order of
+// the inputs, so its bits do not depend on the rows that are computed with it.
+type Linear struct {
+	in, out int
+	weights []float32 // by panel, then input, then output
+	bias    []float32
+}
+
+func (l *Linear) resize(in, out int) {
+	l.in, l.out = in, out
+	l.weights, l.bias = aligned(l.weights, in*wholePanels(out)), aligned(l.bias, wholePanels(out))
+	clear(l.weights[out/panel*panel*in:])
+	clear(l.bias)
+}
+
+// Set makes l compute xWᵀ + bias, where W has a row for each output. The bias may be nil.
+func (l *Linear) Set(w *Matrix, bias []float32) {
+	l.resize(w.Cols, w.Rows)
+	copy(l.bias, bias)
+	for j := range w.Rows {
+		column := l.weights[j/panel*panel*l.in+j%panel:]
+		for i, v := range w.Row(j) {
+			column[i*panel] = v
+		}
+	}
+}
+
+// SetByInput makes l compute xW, where W has a row for each input.
+func (l *Linear) SetByInput(w *Matrix) {
+	l.resize(w.Rows, w.Cols)
+	for i := range w.Rows {
+		for j, row := 0, w.Row(i); j < len(row); j += panel {
+			copy(l.weights[j*l.in+i*panel:][:panel], row[j:])
+		}
+	}
+}
+
+// Scale multiplies l's outputs by a factor.
+func (l *Linear) Scale(factor float32) {
+	for _, numbers := range [][]float32{l.weights, l.bias} {
+		for i := range numbers {
+			numbers[i] *= factor
+		}
+	}
+}
+
+// A tile is the work of one call of a kernel: c = bias + ab, for a few rows and
+// the kernel's width of a panel. Strides are in floats.
+type tile struct {
+	a, b, c, bias    []float32
+	rows, k          int
+	aStride, cStride int
+	// While it works, a kernel fetches a share of the next panel from memory:
+	// from this many bytes past b, and twice aheadStep further for each input.
+	ahead, aheadStep int
+}
+
+// A kernel computes tiles of up to height rows.
+type kernel struct {
+	name          string
+	height, width int
+	run           func(*tile)
+}
+
+var portable = kernel{"portable", 1, 8, tilePortable}
+
+// linearKernel is a variable so that tests can run each of linearKernels.
+var linearKernel = linearKernels()[0]
+
+// Apply sets y to the layer's output for each row of x.
+func (l *Linear) Apply(x, y *Matrix) {
+	if x.Cols != l.in {
+		panic("nn: x is not as wide as the layer's input")
+	}
+	y.Resize(x.Rows, l.out)
+	// A band of x stays in the second cache while all the panels pass by.
+	const bandBytes = 400 << 10
+	bands := min(x.Rows, 1+4*x.Rows*l.in/bandBytes)
+	t := &tile{k: l.in, aStride: x.stride, cStride: y.stride}
+	for band := range bands {
+		l.applyToRows(t, x, y, band*x.Rows/bands, (band+1)*x.Rows/bands)
+	}
+}
+
+func (l *Linear) applyToRows(t *tile, x, y *Matrix, from, to int) {
+	k := linearKernel
+	tiles := (to - from + k.height - 1) / k.height
+	short, taller := (to-from)/tiles, (to-from)%tiles // tiles of even height are the fastest
+	panelBytes := 4 * panel * l.in
+	t.aheadStep = max(1, 4*k.width/2/tiles)
+	for j := 0; j < l.out; j += k.width {
+		t.b, t.bias = l.weights[j/panel*panel*l.in+j%panel:], l.bias[j:]
+		t.ahead = panelBytes + j%panel*4*l.in
+		for i, row := 0, from; i < tiles; i++ {
+			t.a, t.c, t.rows = x.data[row*x.stride:], y.data[row*y.stride+j:], short
+			if i < taller {
+				t.rows++
+			}
+			k.run(t)
+			row, t.ahead = row+t.rows, t.ahead+2*t.aheadStep*l.in
+		}
+	}
+}
+
+func tilePortable(t *tile) {
+	c0, c1, c2, c3, c4, c5, c6, c7 := t.bias[0], t.bias[1], t.bias[2], t.bias[3], t.bias[4], t.bias[5], t.bias[6], t.bias[7]
+	weights := t.b
+	for i, a := range t.a[:t.k] {
+		b := (*[8]float32)(weights[i*panel:])
+		c0, c1, c2, c3 = c0+a*b[0], c1+a*b[1], c2+a*b[2], c3+a*b[3]
+		c4, c5, c6, c7 = c4+a*b[4], c5+a*b[5], c6+a*b[6], c7+a*b[7]
+	}
+	*(*[8]float32)(t.c) = [8]float32{c0, c1, c2, c3, c4, c5, c6, c7}
+}

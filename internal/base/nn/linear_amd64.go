@@ -1,0 +1,28 @@
+//go:build !purego
+
+package nn
+
+import "golang.org/x/sys/cpu"
+
+// linearKernels lists those that this processor can run, the fastest first.
+func linearKernels() []kernel {
+	all := []kernel{{"avx512", 12, 32, tileAVX512}, {"avx2", 6, 16, tileAVX2}, portable}
+	switch {
+	case !useAVX2:
+		return all[2:]
+	case !cpu.X86.HasAVX512F:
+		return all[1:]
+	}
+	return all
+}
+
+//go:noescape
+func tileAVX512(t *tile)
+
+//go:noescape
+func tileAVX2(t *tile)
+
+// geluAVX2 takes whole vectors, at least one.
+//
+//go:noescape
+func geluAVX2(x []float32, c *geluConstants)

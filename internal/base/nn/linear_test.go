@@ -1,0 +1,122 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// onEachKernel runs f as a subtest or sub-benchmark on each kernel that the processor has.
+func onEachKernel[T interface{ Run(string, func(T)) bool }](t T, f func(T)) {
+	defer func(k kernel) { linearKernel = k }(linearKernel)
+	for _, linearKernel = range linearKernels() {
+		t.Run(linearKernel.name, f)
+	}
+}
+
+func randomMatrix(rng *rand.Rand, rows, cols int) *Matrix {
+	var m Matrix
+	m.Resize(rows, cols)
+	for i := range rows {
+		copy(m.Row(i), normal(rng, cols))
+	}
+	return &m
+}
+
+func TestLinearIsTheProduct(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		rng := seeded(1)
+		var l, byInput Linear // set again and again, as attention does
+		var y, yByInput Matrix
+		for rows := 1; rows <= 26; rows++ {
+			in, out := 1+rng.IntN(40), 1+rng.IntN(100)
+			x, w, bias := randomMatrix(rng, rows+1, in+3).Block(1, rows, 3, in), randomMatrix(rng, out, in), normal(rng, out)
+			transposed := randomMatrix(rng, in, out)
+			for j := range out {
+				for i, v := range w.Row(j) {
+					transposed.Row(i)[j] = v
+				}
+			}
+			l.Set(w, bias)
+			l.Apply(x, &y)
+			byInput.SetByInput(transposed)
+			byInput.Apply(x, &yByInput)
+			for r := range rows {
+				want := make([]float32, out)
+				for j := range want {
+					for i, v := range x.Row(r) {
+						want[j] += v * w.Row(j)[i]
+					}
+				}
+				wantClose(t, "xW", yByInput.Row(r), want, 1e-5)
+				Axpy(1, bias, want)
+				wantClose(t, "xWᵀ + bias", y.Row(r), want, 1e-5)
+			}
+		}
+	})
+}
+
+func TestARowOfLinearHasTheSameBitsAloneAndOnEachVectorKernel(t *testing.T) {
+	rng := seeded(2)
+	x := randomMatrix(rng, 107, 1000) // more than one band
+	var l Linear
+	l.Set(randomMatrix(rng, 40, x.Cols), normal(rng, 40))
+	var fastest, together, alone Matrix
+	l.Apply(x, &fastest)
+	arithmetic := Arithmetic()
+	onEachKernel(t, func(t *testing.T) {
+		l.Apply(x, &together)
+		for r := range x.Rows {
+			l.Apply(x.Block(r, 1, 0, x.Cols), &alone)
+			if !slices.Equal(alone.Row(0), together.Row(r)) {
+				t.Fatalf("row %d differs when it is alone", r)
+			}
+			if Arithmetic() == arithmetic && !slices.Equal(fastest.Row(r), together.Row(r)) {
+				t.Fatalf("row %d differs from the fastest kernel's", r)
+			}
+		}
+	})
+}
+
+func TestGELUFollowsTheErrorFunction(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		var m Matrix
+		m.Resize(2, 2001)
+		want := make([]float32, m.Cols)
+		for j := range want {
+			x := float64(float32(math.Sinh(float64(j-1000) / 100))) // dense near 0, and out to ±11,000
+			m.Row(1)[j], want[j] = float32(x), float32(x*(1+math.Erf(x/math.Sqrt2))/2)
+		}
+		m.GELU()
+		wantClose(t, "gelu", m.Row(1), want, 1e-6)
+	})
+}
+
+func TestLayerNormOfASum(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		x, y := randomMatrix(seeded(1), 1, 2), randomMatrix(seeded(1), 1, 2)
+		copy(x.Row(0), []float32{1, 5})
+		copy(y.Row(0), []float32{1, 3})
+		NewLayerNorm([]float32{10, 5}, []float32{1, 2}, 16).Add(x, y)
+		// The sum is 5 ∓ 3, and √(9 + 16) = 5.
+		wantClose(t, "x", x.Row(0), []float32{-0.6*10 + 1, 0.6*5 + 2}, 1e-6)
+	})
+}
+
+func BenchmarkLinear(b *testing.B) {
+	var l Linear
+	l.Set(randomMatrix(seeded(1), 1536, 384), nil)
+	for _, rows := range []int{12, 192} {
+		x, y := randomMatrix(seeded(2), rows, 384), new(Matrix)
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			onEachKernel(b, func(b *testing.B) {
+				for b.Loop() {
+					l.Apply(x, y)
+				}
+				b.ReportMetric(2*384*1536*float64(rows*b.N)/float64(b.Elapsed()), "GFLOP/s")
+			})
+		})
+	}
+}
