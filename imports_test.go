@@ -20,7 +20,7 @@ var layers = strings.Fields(`
 	internal/text internal/task internal/synth sandbox
 	memory policy internal/skills internal/database internal/trace
 	agent internal/faults
-	agent/llm internal/prompt internal/reader agent/method
+	agent/llm internal/encoder internal/prompt internal/reader agent/method
 	env/stream env train experiments agent/serve cmd examples`)
 
 // apart names, for a layer, the lower ones that it must not reach even through others.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"github.com/mempolicy/mempolicy/internal/base/cache"
+	"github.com/mempolicy/mempolicy/internal/base/vector"
 )
 
 // Embed returns a vector of length 1 for each text, and nil for a blank one.
@@ -64,12 +64,12 @@ func (c *Client) readVectors(r *route, inputs []embedInput) ([][]float32, error)
 		if err != nil {
 			return nil, err
 		}
-		vector, n := decodeVector(stored)
-		if size != 0 && len(vector) != size && !c.config.DryRun {
-			return nil, r.failure(0, fmt.Sprintf("model %s has given vectors of both %d and %d numbers", r.Model, size, len(vector)),
+		v, n := decodeVector(stored)
+		if size != 0 && len(v) != size && !c.config.DryRun {
+			return nil, r.failure(0, fmt.Sprintf("model %s has given vectors of both %d and %d numbers", r.Model, size, len(v)),
 				"two models share that name: rename one, or choose another llm.cache")
 		}
-		vectors[i], size, count, tokens = vector, len(vector), count+1, tokens+n
+		vectors[i], size, count, tokens = v, len(v), count+1, tokens+n
 	}
 	c.tally().used(r, count, Tokens{Input: tokens})
 	return vectors, nil
@@ -184,28 +184,10 @@ func placeholderVectors(texts []string) [][]float32 {
 
 // encodeVector writes the text's tokens, then the vector's direction in 16 bits
 // a number, which moves a cosine by less than 0.0001.
-func encodeVector(vector []float32, tokens int) []byte {
-	largest := 0.0
-	for _, x := range vector {
-		largest = max(largest, math.Abs(float64(x)))
-	}
-	b := binary.LittleEndian.AppendUint32(make([]byte, 0, 4+2*len(vector)), uint32(tokens))
-	for _, x := range vector {
-		b = binary.LittleEndian.AppendUint16(b, uint16(int16(math.Round(float64(x)/largest*math.MaxInt16))))
-	}
-	return b
+func encodeVector(v []float32, tokens int) []byte {
+	return append(binary.LittleEndian.AppendUint32(nil, uint32(tokens)), vector.Round(v, vector.Fine)[1:]...)
 }
 
-func decodeVector(b []byte) (vector []float32, tokens int) {
-	vector = make([]float32, (len(b)-4)/2)
-	var squares int64
-	for i := range vector {
-		x := int64(int16(binary.LittleEndian.Uint16(b[4+2*i:])))
-		vector[i], squares = float32(x), squares+x*x
-	}
-	scale := float32(1 / math.Sqrt(float64(squares)))
-	for i := range vector {
-		vector[i] *= scale
-	}
-	return vector, int(binary.LittleEndian.Uint32(b))
+func decodeVector(b []byte) (v []float32, tokens int) {
+	return vector.Unpack(append([]byte{vector.Fine}, b[4:]...)), int(binary.LittleEndian.Uint32(b))
 }
