@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/env/stream/internal/dates"
+	"github.com/mempolicy/mempolicy/internal/base/dates"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 

@@ -57,7 +57,7 @@ func checkEvents(t *testing.T, episode *Episode, want ...string) {
 	for _, e := range episode.Events {
 		when := "-"
 		if !e.Time.IsZero() {
-			when = e.Time.Format("2006-01-02T15:04")
+			when = e.Time.UTC().Format("2006-01-02T15:04")
 		}
 		line := fmt.Sprintf("%s %s s%d %s %s", e.ID, e.Role, e.Session, when, e.Text)
 		if e.Question != nil {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/env/stream/internal/dates"
 	"github.com/mempolicy/mempolicy/env/stream/internal/jsonfile"
+	"github.com/mempolicy/mempolicy/internal/base/dates"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 

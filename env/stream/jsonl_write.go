@@ -50,7 +50,7 @@ func (e *Episode) line(position int, ids []jsonfile.Scalar) *jsonlLine {
 	line := &jsonlLine{Episode: jsonfile.Scalar(e.ID), Part: string(e.Part)}
 	line.ID, line.Role, line.Session = ids[position], event.Role, jsonfile.Scalar(strconv.Itoa(event.Session))
 	if !event.Time.IsZero() {
-		line.Time = jsonfile.Scalar(event.Time.UTC().Format(time.RFC3339Nano))
+		line.Time = jsonfile.Scalar(event.Time.Format(time.RFC3339Nano))
 	}
 	q := event.Question
 	if q == nil {

@@ -106,7 +106,9 @@ func TestPublishedMemoraRhelmAndRealMem(t *testing.T) {
 				t.Errorf("counts = %+v, want %+v", got, c.want)
 			}
 			for _, episode := range episodes {
-				if i := slices.IndexFunc(episode.Events, func(e Event) bool { return e.Question != nil && len(e.Question.Evidence) > 0 && e.Question.Answer == "" }); i >= 0 {
+				if i := slices.IndexFunc(episode.Events, func(e Event) bool {
+					return e.Question != nil && len(e.Question.Evidence) > 0 && e.Question.Answer == ""
+				}); i >= 0 {
 					t.Errorf("episode %s, question %s has no answer", episode.ID, episode.Events[i].ID)
 				}
 			}
