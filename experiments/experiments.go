@@ -23,7 +23,6 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/internal/trial"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/base/parallel"
 )
 
 // A Config describes an experiment.
@@ -93,7 +92,7 @@ func Prepare(ctx context.Context, c *Config, o Options) (r *Run, err error) {
 		return nil, fmt.Errorf("workers is %d; use 1 to 4096, or 0 for every core", o.Workers)
 	}
 	r = &Run{options: o}
-	if r.plan, err = plan.New(parallel.With(ctx, o.Workers), c.doc, o.DryRun); err != nil {
+	if r.plan, err = plan.New(r.withOptions(ctx), c.doc, o.DryRun); err != nil {
 		return nil, err
 	}
 	if err := r.checkBaseline(); err != nil {

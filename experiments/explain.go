@@ -31,6 +31,17 @@ func Explain(ctx context.Context, c *Config, question string, top int) (string, 
 	if t.Choice == nil {
 		return "", errors.New("this reference reads the labels and takes no decisions; name a rule or a policy file")
 	}
+	on, at := t.On[0], 0
+	if question != "" {
+		var episode int
+		if episode, at, err = findQuestion(on.Pick("", on.Test), question); err != nil {
+			return "", err
+		}
+		on.Test = on.Test[episode : episode+1] // so that no other is embedded
+	}
+	if _, err := p.Embed(ctx, func(*plan.Data, string) {}); err != nil {
+		return "", err
+	}
 	dir, err := os.MkdirTemp("", "mempolicy-explain")
 	if err != nil {
 		return "", err
@@ -40,7 +51,7 @@ func Explain(ctx context.Context, c *Config, question string, top int) (string, 
 	if err != nil {
 		return "", err
 	}
-	on, player := t.On[0], explain.Player{Spec: &course[0].Spec, Top: top}
+	player := explain.Player{Spec: &course[0].Spec, Top: top}
 	if player.Config, player.Policy, err = course[0].Setup(ctx, p.LLM, t, on, t.Seeds[0]); err != nil {
 		return "", err
 	}
@@ -49,26 +60,22 @@ func Explain(ctx context.Context, c *Config, question string, top int) (string, 
 		text, err := player.Weights(ctx, episodes)
 		return fmt.Sprintf("%s, on %d episodes of %s\n%s", t.Policy.Name, len(episodes), on.Name, text), err
 	}
-	ep, at, err := findQuestion(episodes, question)
-	if err != nil {
-		return "", err
-	}
-	return player.Question(ctx, ep, at)
+	return player.Question(ctx, episodes[0], at)
 }
 
-// findQuestion returns the scored question with a number, or the first that holds some words.
-func findQuestion(episodes []*env.Episode, wanted string) (*env.Episode, int, error) {
+// findQuestion returns the place of the scored question with a number, or of the first that holds some words.
+func findQuestion(episodes []*env.Episode, wanted string) (episode, at int, err error) {
 	number, notNumber := strconv.Atoi(wanted)
 	count := 0
-	for _, ep := range episodes {
+	for i, ep := range episodes {
 		for at, event := range ep.Events {
 			if event.Question == nil || len(event.Question.Evidence) == 0 {
 				continue
 			}
 			if count++; count == number || notNumber != nil && strings.Contains(strings.ToLower(event.Text), strings.ToLower(wanted)) {
-				return ep, at, nil
+				return i, at, nil
 			}
 		}
 	}
-	return nil, 0, fmt.Errorf("none of the %d scored questions is %q; give a number from 1, or words from its text", count, wanted)
+	return 0, 0, fmt.Errorf("none of the %d scored questions is %q; give a number from 1, or words from its text", count, wanted)
 }

@@ -9,10 +9,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/progress"
+	"github.com/mempolicy/mempolicy/internal/encoder"
 	"github.com/mempolicy/mempolicy/internal/reader"
 	"github.com/mempolicy/mempolicy/sandbox"
 )
@@ -24,8 +28,14 @@ func (r *Run) prepareModels(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	vectors, err := r.plan.Embed(ctx, func(d *plan.Data, model string) {
-		if !r.options.DryRun {
+	vectors, err := r.plan.Embed(r.withOptions(ctx), func(d *plan.Data, model string) {
+		switch {
+		case r.options.DryRun:
+		case encoder.ID(model) != "":
+			r.logf("embedding %s with %s, in process", d.Spec.Kind, encoder.Source(model))
+		case strings.Contains(model, "/"):
+			r.logf("embedding %s with the server's %s; to run it in process, call it %[3]s%[2]s", d.Spec.Kind, model, encoder.Local)
+		default:
 			r.logf("embedding %s with %s", d.Spec.Kind, model)
 		}
 	})
@@ -37,6 +47,14 @@ func (r *Run) prepareModels(ctx context.Context) error {
 		return err
 	}
 	return r.checkJudge(ctx)
+}
+
+// withOptions gives work outside the trials the run's workers, and its log for the progress of a download.
+func (r *Run) withOptions(ctx context.Context) context.Context {
+	if r.options.Log != nil {
+		ctx = progress.To(ctx, r.options.Log)
+	}
+	return parallel.With(ctx, r.options.Workers)
 }
 
 // checkJudge warns, at once and in the results, of a judge that cannot tell right from wrong.

@@ -13,12 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mempolicy/mempolicy/experiments"
+	"github.com/mempolicy/mempolicy/internal/base/progress"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C kills at once
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+	if err := newRootCommand().ExecuteContext(progress.To(ctx, os.Stderr)); err != nil {
 		if err == context.Canceled { //nolint:errorlint // only the bare error says nothing useful
 			fmt.Fprintln(os.Stderr, "mempolicy: interrupted")
 		} else {

@@ -46,7 +46,7 @@ func newArena(ctx context.Context, name string, overrides []override) (*arena, e
 	if err != nil {
 		return nil, err
 	}
-	if p.LLM != nil {
+	if p.LLM != nil || p.Config.Policies[0].Agent.Embedding != "" {
 		return nil, fmt.Errorf("%s: its agent or reward calls a model, and an environment calls none; remove those keys", doc.Source)
 	}
 	a := &arena{seeds: p.Config.Seeds}

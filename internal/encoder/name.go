@@ -29,6 +29,14 @@ func ID(name string) string { return strings.TrimPrefix(endsID.FindString(name),
 // Source returns the Hugging Face name or the folder in a name.
 func Source(name string) string { return endsID.ReplaceAllString(strings.TrimPrefix(name, Local), "") }
 
+// Moved returns a name with another folder for its source. A full name still refuses any other model.
+func Moved(name, folder string) string {
+	if strings.HasPrefix(name, Local) {
+		folder = Local + folder
+	}
+	return folder + endsID.FindString(name)
+}
+
 // InProcess reports whether a name stands for a model that runs in this process.
 // Servers call their models by Hugging Face names and paths too, so a bare one of
 // those is the server's where the config or the environment sets a server.
@@ -36,17 +44,18 @@ func InProcess(name string, servers llm.Config) bool {
 	if strings.HasPrefix(name, Local) || ID(name) != "" {
 		return true
 	}
-	return (hubName.MatchString(name) || isPath(name)) && !HasServer(servers)
+	return (hubName.MatchString(name) || IsPath(name)) && !hasServer(servers)
 }
 
-// HasServer reports whether the config or the environment gives the address of a server for embeddings.
-func HasServer(c llm.Config) bool {
+// hasServer reports whether the config or the environment gives the address of a server for embeddings.
+func hasServer(c llm.Config) bool {
 	return cmp.Or(c.Roles[llm.Embedding].BaseURL, c.BaseURL, getenv("MEMPOLICY_EMBEDDING_URL"), getenv("OPENAI_BASE_URL")) != ""
 }
 
 func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
-func isPath(source string) bool {
+// IsPath reports whether a [Source] is written as a folder.
+func IsPath(source string) bool {
 	return filepath.IsAbs(source) || strings.HasPrefix(source, ".") || strings.HasPrefix(source, "~/")
 }
 
@@ -72,7 +81,7 @@ func locate(ctx context.Context, name string) (full, dir string, err error) {
 		return full, dir, failed(source, err)
 	case hubName.MatchString(source):
 		dir, err = download(ctx, pin{name: source, commit: "main"})
-	case isPath(source):
+	case IsPath(source):
 		dir, err = findFolder(source, ID(name) != "")
 	default:
 		err = fmt.Errorf("it is neither a folder nor a Hugging Face name, such as %s", Default)

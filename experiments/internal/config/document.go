@@ -25,6 +25,8 @@ type Document struct {
 	Source string // what errors call it
 	tree   Table
 	dir    string // where relative paths are tried first; empty for an embedded config
+	// written has each encoder's name as it was before it was taken for a folder.
+	written map[string]string
 }
 
 const mostBytes = 1 << 20
@@ -71,7 +73,7 @@ func Parse(source string, text []byte, dir string) (*Document, error) {
 
 // New is Parse for a config that is already a table.
 func New(source string, tree Table, dir string) *Document {
-	d := &Document{Source: source, tree: clone(tree).(Table), dir: dir}
+	d := &Document{Source: source, tree: clone(tree).(Table), dir: dir, written: map[string]string{}}
 	for _, key := range []string{sweepKey, searchKey} {
 		if table, ok := d.tree[key].(Table); ok {
 			d.tree[key] = flatten(table)
@@ -128,7 +130,11 @@ func (d *Document) Put(key string, value any) error {
 			}
 		}
 	}
-	return put(d.tree, key, d.resolvePaths(key, clone(value), ".", d.dir))
+	err := put(d.tree, key, d.resolvePaths(key, clone(value), ".", d.dir))
+	if strings.HasPrefix(key, "llm") { // a server may now claim a name that was taken for a folder
+		d.resolvePaths("", d.tree, d.dir)
+	}
+	return err
 }
 
 // Resolved returns the config as TOML that means the same from any folder, with

@@ -1,10 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/internal/encoder"
+	"github.com/mempolicy/mempolicy/internal/encoder/bert"
 )
 
 // DataDir returns the folder of the data sets: MEMPOLICY_DATA, or else one in
@@ -35,9 +41,30 @@ func (d *Document) resolvePaths(key string, value any, dirs ...string) any {
 			return locate(v, append(slices.Clip(dirs), DataDir()))
 		case key == "file", key == "prompts", key == "cache" && v != "off", key == "start" && d.namesFile(v):
 			return locate(v, dirs)
+		case key == "embedding":
+			return d.locateEncoder(v, dirs)
 		}
 	}
 	return value
+}
+
+// locateEncoder makes absolute the name of an encoder's folder. A server may call
+// its model by a path too, and that stays as it is.
+func (d *Document) locateEncoder(name string, dirs []string) string {
+	source := encoder.Source(name)
+	folder := locate(source, dirs)
+	if _, err := os.Stat(filepath.Join(folder, bert.ConfigFile)); err != nil && !encoder.IsPath(source) {
+		return name
+	}
+	var servers llm.Config
+	if table, ok := d.tree["llm"].(Table); ok {
+		_ = options.Decode(table, &servers) // its errors are reported when the config is read
+	}
+	if located := encoder.Moved(name, folder); encoder.InProcess(located, servers) {
+		d.written[located] = cmp.Or(d.written[located], name)
+		return located
+	}
+	return cmp.Or(d.written[name], name)
 }
 
 // namesFile tells a policy file from the name of a policy.

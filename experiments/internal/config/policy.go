@@ -13,6 +13,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/internal/encoder"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
 )
@@ -286,7 +287,9 @@ func (c *Config) link(p *Policy) (err error) {
 		}
 	}
 	for _, source := range p.Sources() {
-		if model := source.Agent.Embedding; model != "" && model != p.Agent.Embedding {
+		// A file's encoder in process may go by another name, so the plan compares the models themselves.
+		renamed := source.File != nil && encoder.ID(source.Agent.Embedding) != "" && p.Agent.Embedding != ""
+		if model := source.Agent.Embedding; model != "" && model != p.Agent.Embedding && !renamed {
 			return fmt.Errorf("%s needs embeddings; set embedding = %q here too", source.Name, model)
 		}
 		if c.Policy(source.Name) == source && source.Stream != p.Stream {

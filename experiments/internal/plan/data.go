@@ -17,7 +17,7 @@ type Data struct {
 	Episodes []*env.Episode `json:"-"`
 	Notes    []string       `json:"-"`
 
-	embedded map[string][]*env.Episode // by model; filled by Plan.Embed
+	embedded map[string]*embedding // by model
 	prints   []uint64
 }
 
@@ -26,7 +26,7 @@ type Data struct {
 func (d *Data) Pick(model string, positions []int) []*env.Episode {
 	all, episodes := d.Episodes, make([]*env.Episode, len(positions))
 	if model != "" {
-		all = d.embedded[model]
+		all = d.embedded[model].episodes
 	}
 	for i, at := range positions {
 		episodes[i] = all[at]
@@ -97,7 +97,7 @@ func (l *library) load(ctx context.Context, spec stream.Spec) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Data{Spec: spec, Hash: raw.Hash, Notes: raw.Notes, embedded: map[string][]*env.Episode{}}
+	d := &Data{Spec: spec, Hash: raw.Hash, Notes: raw.Notes, embedded: map[string]*embedding{}}
 	d.Episodes, err = env.Prepare(ctx, raw.Episodes)
 	l.bySpec[Hash(spec)], l.loaded = d, append(l.loaded, d)
 	return d, err

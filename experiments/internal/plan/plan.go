@@ -31,6 +31,8 @@ type Plan struct {
 	// Stages are run in turn: each waits for the searches of the one before.
 	// Their trials are distinct, and the longest come first.
 	Stages [][]Trial
+
+	dryRun bool
 }
 
 // A Point is one point of the sweep, and its tests in the order of the results.
@@ -127,7 +129,7 @@ func New(ctx context.Context, doc *config.Document, dryRun bool) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{doc: doc, dryRun: dryRun, listed: map[string]bool{}, fits: map[string]*Fit{}, library: newLibrary()}
+	p := &planner{Plan: Plan{dryRun: dryRun}, doc: doc, encoders: map[string]string{}, listed: map[string]bool{}, fits: map[string]*Fit{}, library: newLibrary()}
 	if err := p.checkSize(ctx, points); err != nil {
 		return nil, err
 	}

@@ -14,11 +14,11 @@ import (
 
 type planner struct {
 	Plan
-	doc     *config.Document
-	dryRun  bool
-	library *library
-	listed  map[string]bool // trials, by ID
-	fits    map[string]*Fit
+	doc      *config.Document
+	library  *library
+	listed   map[string]bool // trials, by ID
+	fits     map[string]*Fit
+	encoders map[string]string // full names, by ID and by a config's name
 }
 
 func (p *planner) addPoint(ctx context.Context, settings config.Point) error {

@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
@@ -83,7 +82,6 @@ func play(ctx context.Context, client *llm.Client, f *Fitted, t *plan.Test, part
 func (f *Fitted) Setup(ctx context.Context, client *llm.Client, t *plan.Test, part *plan.Part, seed uint64) (env.Config, policy.Policy, error) {
 	config, donors := f.Config(part.Budget, t.Reward, seed, client), t.Policy.Agent.Inherit
 	compiled, err := f.Spec.Compile()
-	err = cmp.Or(err, part.Embed(ctx, client, f.Settings.Embedding))
 	var e env.Env
 	for i := 0; i < donors && err == nil; i++ {
 		at := (seed*uint64(donors) + uint64(i)) % uint64(len(part.Train))
