@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/internal/base/overlap"
 	"github.com/mempolicy/mempolicy/internal/reader"
 )
@@ -76,6 +77,13 @@ func oneIf(b bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// Asked returns, in order, the positions of the questions that r scores. A
+// smaller Sample picks some of those that a larger one does.
+func (r Reward) Asked(ep *stream.Episode) []int {
+	positions, _ := r.asked(&Episode{Episode: ep}, nil)
+	return positions
 }
 
 // Rescore turns an oracle's outcome into one of the questions that the config's

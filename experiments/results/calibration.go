@@ -65,15 +65,14 @@ func Calibrate(dir string) (*Calibration, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Spearman = rankCorrelation(sums)
+	if rho, interval := stats.RankCorrelation(sums); !math.IsNaN(rho) {
+		c.Spearman = &Estimate{rho, (*Interval)(interval)}
+	}
 	return c, nil
 }
 
-// paired sums both measures over the same questions.
-type paired struct{ recall, score, questions float64 }
-
 // sumByEpisode returns each policy's sums in each episode.
-func (c *Calibration) sumByEpisode(path string) (sums [][]paired, err error) {
+func (c *Calibration) sumByEpisode(path string) (sums [][]stats.Pair, err error) {
 	episodes := map[string]int{}
 	for r, err := range ReadLines[Record](path) {
 		if err != nil {
@@ -85,49 +84,11 @@ func (c *Calibration) sumByEpisode(path string) (sums [][]paired, err error) {
 			return nil, errors.New("a calibration needs questions that have both evidence and a reader's score; set reward.success and reward.needs_evidence")
 		}
 		if _, known := episodes[r.Episode]; !known {
-			episodes[r.Episode], sums = len(sums), append(sums, make([]paired, len(c.Policies)))
+			episodes[r.Episode], sums = len(sums), append(sums, make([]stats.Pair, len(c.Policies)))
 		}
-		sums[episodes[r.Episode]][at].add(paired{recall.Sum, r.Score.Success, recall.Count})
+		sums[episodes[r.Episode]][at].Add(stats.Pair{X: recall.Sum, XCount: recall.Count, Y: r.Score.Success, YCount: recall.Count})
 	}
 	return sums, nil
-}
-
-func (p *paired) add(q paired) {
-	p.recall, p.score, p.questions = p.recall+q.recall, p.score+q.score, p.questions+q.questions
-}
-
-// rankCorrelation resamples whole episodes, the same for every policy.
-func rankCorrelation(sums [][]paired) *Estimate {
-	correlate := func(episodes []int) float64 {
-		var recalls, scores []float64
-		for policy := range sums[0] {
-			var total paired
-			for _, at := range episodes {
-				total.add(sums[at][policy])
-			}
-			n := max(total.questions, 1)
-			recalls, scores = append(recalls, total.recall/n), append(scores, total.score/n)
-		}
-		return stats.Spearman(recalls, scores)
-	}
-	all := make([]int, len(sums))
-	for i := range all {
-		all[i] = i
-	}
-	e := &Estimate{Value: correlate(all)}
-	if math.IsNaN(e.Value) {
-		return nil
-	}
-	if len(sums) >= stats.FewestEpisodes {
-		low, high := stats.Percentiles(len(sums), func(drawn []int) float64 {
-			if rho := correlate(drawn); !math.IsNaN(rho) {
-				return rho
-			}
-			return 0 // a draw in which all tie shows no agreement
-		})
-		e.Interval = &Interval{low, high}
-	}
-	return e
 }
 
 // WriteTable prints the calibration for a terminal.

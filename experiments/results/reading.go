@@ -12,7 +12,7 @@ import (
 
 // recallExtra names, among the extras of a run with a reader, the evidence
 // recall of the questions that have evidence.
-const recallExtra = "evidence recall"
+const recallExtra = label.Recall
 
 // The extras that split a reader's success by whether it was shown all the evidence or none.
 const (

@@ -34,6 +34,7 @@ const extension = ".tmpl"
 // A Set is the prompts of one package. It is safe for concurrent use.
 type Set struct {
 	templates map[string]*template.Template
+	changed   map[string]bool // by the user's folder
 }
 
 // Load parses the .tmpl files anywhere in builtin. One of the same name in the
@@ -47,7 +48,7 @@ func Load(builtin fs.FS, overrides string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{templates: map[string]*template.Template{}}
+	set := &Set{templates: map[string]*template.Template{}, changed: map[string]bool{}}
 	for _, file := range slices.Sorted(maps.Keys(sources)) {
 		source, origin := sources[file], file
 		if replaced[file] != "" {
@@ -56,15 +57,26 @@ func Load(builtin fs.FS, overrides string) (*Set, error) {
 				return nil, err
 			}
 		}
-		t, err := template.New(origin).Option("missingkey=error").Funcs(template.FuncMap{"data": Data, "escape": escape}).
-			Parse(strings.ReplaceAll(source, "\r\n", "\n"))
+		source = strings.ReplaceAll(source, "\r\n", "\n")
+		t, err := template.New(origin).Option("missingkey=error").Funcs(template.FuncMap{"data": Data, "escape": escape}).Parse(source)
 		if err != nil {
 			return nil, err
 		}
-		set.templates[strings.TrimSuffix(file, extension)] = t
+		// Another program's prompt, pasted with its own placeholders, would show the model nothing.
+		if strings.Contains(sources[file], "{{") && !strings.Contains(source, "{{") && foreignPlaceholder.MatchString(source) {
+			return nil, fmt.Errorf("%s holds %s, which is never filled in; write a value such as {{.Question}} in its place",
+				origin, foreignPlaceholder.FindString(source))
+		}
+		name := strings.TrimSuffix(file, extension)
+		set.templates[name], set.changed[name] = t, source != sources[file]
 	}
 	return set, nil
 }
+
+var foreignPlaceholder = regexp.MustCompile(`\{\w*\}|<\w+>`)
+
+// Replaces reports whether the user's folder changes the prompt called name.
+func (s *Set) Replaces(name string) bool { return s.changed[name] }
 
 // Sources returns the built-in prompts by file name, for a user to start from.
 func Sources(builtin ...fs.FS) (map[string]string, error) {

@@ -21,7 +21,13 @@ type Gold struct {
 	Answer       string
 	Rubric       []string
 	Unanswerable bool
+	Category     string
 }
+
+// Criteria returns the rubric, without its blanks.
+func (g Gold) Criteria() []string { return slices.DeleteFunc(slices.Clone(g.Rubric), blank) }
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // Judgeable reports whether there is anything to judge against.
 func (g Gold) Judgeable() bool {
@@ -31,8 +37,7 @@ func (g Gold) Judgeable() bool {
 
 // test returns the prompt to judge with, and a reference for each call of it.
 func (g Gold) test() (promptName string, references []string) {
-	blank := func(s string) bool { return strings.TrimSpace(s) == "" }
-	switch rubric := slices.DeleteFunc(slices.Clone(g.Rubric), blank); {
+	switch rubric := g.Criteria(); {
 	case g.Unanswerable:
 		return "judge-abstention", []string{""}
 	case len(rubric) > 0:
@@ -75,7 +80,7 @@ func (j *Judge) Score(ctx context.Context, question, answer string, gold Gold) (
 	var verdict Verdict
 	total := 0.0
 	for _, reference := range references {
-		messages, err := j.prompts.Render(name, map[string]any{"Question": question, "Answer": answer, "Reference": reference})
+		messages, err := j.render(name, question, answer, reference)
 		if err != nil {
 			return verdict, err
 		}
@@ -89,6 +94,10 @@ func (j *Judge) Score(ctx context.Context, question, answer string, gold Gold) (
 	}
 	verdict.Score = total / float64(len(references))
 	return verdict, nil
+}
+
+func (j *Judge) render(name, question, answer, reference string) ([]llm.Message, error) {
+	return j.prompts.Render(name, map[string]any{"Question": question, "Answer": answer, "Reference": reference})
 }
 
 func (j *Judge) grade(ctx context.Context, messages []llm.Message, allowPartly bool) (float64, llm.Tokens, error) {

@@ -33,10 +33,11 @@ func init() {
 	prompt.Register(prompt.Use{Name: JudgeRole, Files: Prompts, Roles: []string{JudgeRole}})
 }
 
-// An Entry is a piece of context. Its Time is zero if unknown.
+// An Entry is a piece of context. Its Time and Role are zero if unknown.
 type Entry struct {
 	Text string
 	Time time.Time
+	Role string
 }
 
 // A Question is all that the reader sees. It has no place for a gold label.
@@ -45,6 +46,8 @@ type Question struct {
 	Time    time.Time // when it is asked, or zero
 	Context []Entry
 	Seed    uint64 // picks the sample, if the config sets a temperature
+	// InFull asks for a complete reply, in place of a few words.
+	InFull bool
 }
 
 // A Reader answers questions. It is safe for concurrent use.
@@ -64,18 +67,25 @@ func New(client *llm.Client) (*Reader, error) {
 
 // Answer shows the model the context, oldest entry first, and asks the question.
 func (r *Reader) Answer(ctx context.Context, q Question) (llm.Reply, error) {
-	type note struct{ Date, Text string }
+	type note struct{ Date, Role, Text string }
 	var notes []note
 	for _, e := range slices.SortedStableFunc(slices.Values(q.Context), func(a, b Entry) int { return a.Time.Compare(b.Time) }) {
-		notes = append(notes, note{date(e.Time), e.Text})
+		notes = append(notes, note{date(e.Time), e.Role, e.Text})
 	}
-	messages, err := r.prompts.Render("reader", map[string]any{"Entries": notes, "Question": q.Text, "Date": date(q.Time)})
+	name, limit := "reader", 512
+	if q.InFull {
+		limit = 1024
+		if r.prompts.Replaces("reader-full") || !r.prompts.Replaces("reader") { // a user's only prompt for the reader is never passed over
+			name = "reader-full"
+		}
+	}
+	messages, err := r.prompts.Render(name, map[string]any{"Entries": notes, "Question": q.Text, "Date": date(q.Time)})
 	if err != nil {
 		return llm.Reply{}, err
 	}
 	// Different placeholders keep a dry run from taking the judge's calls for repeats.
 	return r.client.Chat(ctx, llm.Request{
-		Purpose: ReaderRole, Messages: messages, Seed: q.Seed, Placeholder: placeholder(messages),
+		Purpose: ReaderRole, Messages: messages, MaxTokens: limit, Seed: q.Seed, Placeholder: placeholder(messages),
 	})
 }
 

@@ -11,8 +11,8 @@ import (
 )
 
 var pets = Question{Text: "What is the name of Ana's dog?", Context: []Entry{
-	{"Ana: I adopted a dog and named him Biscuit.", time.Date(2023, 5, 8, 0, 0, 0, 0, time.UTC)},
-	{"Ben: I bought a bicycle.", time.Date(2023, 5, 1, 0, 0, 0, 0, time.UTC)},
+	{Text: "Ana: I adopted a dog and named him Biscuit.", Time: time.Date(2023, 5, 8, 0, 0, 0, 0, time.UTC)},
+	{Text: "Ben: I bought a bicycle.", Time: time.Date(2023, 5, 1, 0, 0, 0, 0, time.UTC)},
 }}
 
 func roles(t *testing.T, client *llm.Client) (*Reader, *Judge) {

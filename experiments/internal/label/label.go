@@ -9,6 +9,9 @@ import (
 	"github.com/rivo/uniseg"
 )
 
+// Recall names evidence recall where it stands beside a reader's score.
+const Recall = "evidence recall"
+
 // Line returns s on one line, without the control characters that a terminal
 // would obey or XML would refuse.
 func Line(s string) string {

@@ -18,18 +18,22 @@ func F1(answer, reference string) float64 {
 	if len(got) == 0 && len(want) == 0 {
 		return 1
 	}
+	return 2 * float64(shared(got, want)) / float64(len(got)+len(want))
+}
+
+// shared counts the words of got that are in want, each at most as often as it is there.
+func shared(got, want []string) (n int) {
 	left := map[string]int{}
 	for _, word := range want {
 		left[word]++
 	}
-	shared := 0
 	for _, word := range got {
 		if left[word] > 0 {
 			left[word]--
-			shared++
+			n++
 		}
 	}
-	return 2 * float64(shared) / float64(len(got)+len(want))
+	return n
 }
 
 // ExactMatch reports whether the two have the same words, as [F1] reads them, in the same order.
