@@ -8,7 +8,6 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/base/overlap"
 	"github.com/mempolicy/mempolicy/internal/reader"
 )
 
@@ -51,12 +50,8 @@ func (x *examiner) mark(ctx context.Context, ep *Episode, a *Answer, shown []rea
 	event := &ep.Events[a.Event]
 	reply, err := x.reader.Answer(ctx, reader.Question{Text: event.Text, Time: event.Time, Context: shown, Seed: x.seed})
 	q, r := event.Question, &Reading{Text: reply.Text, Recall: a.Success}
-	switch {
-	case q.Unanswerable:
-		r.F1 = oneIf(overlap.Abstains(r.Text))
-		r.Exact = r.F1
-	case hasReference(q):
-		r.F1, r.Exact = overlap.F1(r.Text, q.Answer), oneIf(overlap.ExactMatch(r.Text, q.Answer))
+	if hasReference(q) {
+		r.F1, r.Exact = reader.TokenF1(r.Text, goldOf(q)), reader.Exact(r.Text, goldOf(q))
 	}
 	switch a.Reading, a.Success = r, r.F1; {
 	case x.measure == Exact:

@@ -3,15 +3,15 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/base/parallel"
@@ -141,19 +141,7 @@ func (r *Run) recordSpending() error {
 		return nil
 	}
 	r.recorded = true
-	for _, note := range r.plan.LLM.Notes() {
-		r.logf("note: %s", note)
-	}
-	spending := r.plan.LLM.Spending()
-	if len(spending) == 0 {
-		return nil
-	}
-	r.logf("Sent to models by this command\n%s", results.SpendingTable(spending))
-	f, err := os.OpenFile(r.path(results.SpendingFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	return errors.Join(json.NewEncoder(f).Encode(spending), f.Close())
+	return folder.RecordSpending(r.Dir(), r.plan.LLM, cmp.Or(r.options.Log, io.Discard))
 }
 
 // unusableWarnings names each policy's purposes for which a fifth or more of the replies were lost.

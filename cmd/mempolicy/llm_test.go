@@ -25,6 +25,8 @@ func TestCommandsWithAModel(t *testing.T) {
 		{args: "run llm-reader --dry-run --set llm.input_price=1" + small, stdout: "input tokens"},
 		{args: "run llm-reader --set llm.cap_tokens=100" + small, failure: "cap_tokens"},
 		{args: "run llm-reader" + small, stdout: "The reader model is scripted"},
+		{args: "run llm-reader --out plain --set reward.success=" + small},
+		{args: "answer plain --scores f1,bleu1 --only fifo --baseline none --seeds 1 --sample 2", stdout: "less none"},
 		{args: "calibrate llm-reader" + small, failure: "at least 6"},
 		{args: "calibrate llm-reader --set sweep.budget.context=[32,64]" + small, stdout: "Spearman"},
 		{args: "eval running-summary --stream drift --episodes 0 --set reward.success=f1 --set reward.sample=1", stdout: "running-summary"},

@@ -48,7 +48,7 @@ func newRootCommand() *cobra.Command {
 	})
 	addGroup(root, "Experiments:", newRunCommand(), newInitCommand(), newListCommand(), newDataCommand(), newEvalCommand(),
 		newExplainCommand(), newReportCommand(), newCompareCommand())
-	addGroup(root, "Language models:", newLabelCommand(), newCalibrateCommand())
+	addGroup(root, "Language models:", newAnswerCommand(), newLabelCommand(), newCalibrateCommand())
 	addGroup(root, "Production:", newExportCommand(), newServeCommand(), newMCPCommand(), newImportCommand(), newOPECommand())
 	addGroup(root, "Tools:", newToolCommand(), newEngineCommand(), newSkillsCommand())
 	root.AddCommand(newBridgeCommand())

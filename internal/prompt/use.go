@@ -40,6 +40,15 @@ func Registered() (roles []string, files []fs.FS) {
 	return slices.Compact(roles), files
 }
 
+// Changed names the use's prompts whose text the folder overrides changes.
+func (u Use) Changed(overrides string) ([]string, error) {
+	set, err := Load(u.Files, overrides)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(set.changed)), func(name string) bool { return !set.changed[name] }), nil
+}
+
 // Replaced returns, by file name, the text of the use's prompts that the folder
 // overrides replaces. It fails if one of them is not a valid template.
 func (u Use) Replaced(overrides string) (map[string]string, error) {
