@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
@@ -22,12 +23,12 @@ func Export(dir, name string) (*policy.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var index []savedPolicy
-	text, err := os.ReadFile(filepath.Join(dir, indexFile))
+	var index []folder.SavedPolicy
+	text, err := os.ReadFile(filepath.Join(dir, folder.IndexFile))
 	if err = cmp.Or(err, json.Unmarshal(text, &index)); err != nil {
-		return nil, fmt.Errorf("%s: %w; repeat the run's command to restore it", filepath.Join(dir, indexFile), err)
+		return nil, fmt.Errorf("%s: %w; repeat the run's command to restore it", filepath.Join(dir, folder.IndexFile), err)
 	}
-	var found []savedPolicy
+	var found []folder.SavedPolicy
 	var names, matched []string
 	for _, saved := range index {
 		if !slices.Contains(names, saved.Name) {
@@ -43,11 +44,11 @@ func Export(dir, name string) (*policy.File, error) {
 	case len(matched) > 1:
 		return nil, fmt.Errorf("%s has %d versions of %s; name one, such as %s", dir, len(matched), name, strings.Join(quoted(matched[:2]), " or "))
 	case found == nil && slices.ContainsFunc(all.Policies, func(s results.Summary) bool { return s.Name == name || s.Policy == name }):
-		return nil, fmt.Errorf("%s has no policy file, since it reads the labels or is an early stage; name one that %s lists", name, filepath.Join(dir, indexFile))
+		return nil, fmt.Errorf("%s has no policy file, since it reads the labels or is an early stage; name one that %s lists", name, filepath.Join(dir, folder.IndexFile))
 	case found == nil:
 		return nil, fmt.Errorf("%s: %w", dir, options.Unknown("policy", name, names))
 	}
-	best := slices.MaxFunc(found, func(a, b savedPolicy) int { return cmp.Compare(a.Validation, b.Validation) })
+	best := slices.MaxFunc(found, func(a, b folder.SavedPolicy) int { return cmp.Compare(a.Validation, b.Validation) })
 	f, err := config.ReadFile(filepath.Join(dir, best.File))
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
@@ -23,11 +24,12 @@ type gatherer struct {
 	*Run
 	lines     map[string]*json.Encoder // by file
 	summaries []results.Summary
-	index     []savedPolicy
+	pools     map[string]*cases.Pool // by group
+	index     []folder.SavedPolicy
 }
 
 func (r *Run) gather(ctx context.Context) (*results.Results, error) {
-	g := &gatherer{Run: r, lines: map[string]*json.Encoder{}}
+	g := &gatherer{Run: r, lines: map[string]*json.Encoder{}, pools: map[string]*cases.Pool{}}
 	files := []string{results.RecordsFile, results.CurvesFile, results.TimelinesFile}
 	if r.anyTest(func(t *plan.Test) bool { return t.Contexts }) || r.plan.Config.Contexts {
 		files = append(files, folder.ContextsFile)
@@ -55,6 +57,9 @@ func (r *Run) gather(ctx context.Context) (*results.Results, error) {
 		if err := all.SetBaseline(r.Dir(), r.plan.Config.Baseline); err != nil {
 			return nil, err
 		}
+	}
+	if err := g.writeQuestions(all); err != nil {
+		return nil, err
 	}
 	text, err := all.Encode()
 	if err != nil {
@@ -115,6 +120,7 @@ func (g *gatherer) addPoint(ctx context.Context, p *plan.Point) error {
 			if err != nil {
 				return err
 			}
+			g.poolQuestions(label, t, played)
 			group := label.Extend("")
 			if groups[group] == nil {
 				order = append(order, group)

@@ -18,21 +18,6 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// indexFile lists the policy files of a run.
-const indexFile = folder.Policies + "/index.json"
-
-// A savedPolicy is an element of the index.
-type savedPolicy struct {
-	Name   string `json:"name"`
-	Policy string `json:"policy"`
-	// Results are the names in results.json of what it was tested as.
-	Results    []string `json:"results"`
-	Fold       int      `json:"fold"`
-	Seed       uint64   `json:"seed"`
-	Validation float64  `json:"validation_return"`
-	File       string   `json:"file"`
-}
-
 // A searchLine is one candidate in search.jsonl.
 type searchLine struct {
 	Policy     string       `json:"policy"`
@@ -66,7 +51,12 @@ func (g *gatherer) addFit(ctx context.Context, p *plan.Point, t *plan.Test) erro
 	}
 	label.Stage = 0
 	last := &course[len(course)-1]
-	saved := savedPolicy{Name: label.Name(), Policy: t.Policy.Name, Fold: t.Fold, Seed: t.Seeds[0], Validation: last.Validation}
+	saved := folder.SavedPolicy{Name: label.Name(), Policy: t.Policy.Name, Fold: t.Fold, Seed: t.Seeds[0], Validation: last.Validation}
+	if p.Protocol == config.Continual {
+		for _, fitted := range course {
+			saved.Stages = append(saved.Stages, fitted.StepValidation)
+		}
+	}
 	for _, on := range t.On {
 		saved.Results = append(saved.Results, labelOf(p, t, len(course)-1, on, 0).Name())
 	}
@@ -110,7 +100,7 @@ func (g *gatherer) policyFile(t *plan.Test, fit *plan.Fit, fitted *trial.Fitted)
 	return f
 }
 
-func (g *gatherer) savePolicy(saved savedPolicy, f *policy.File) error {
+func (g *gatherer) savePolicy(saved folder.SavedPolicy, f *policy.File) error {
 	saved.File = path.Join(folder.Policies, fmt.Sprintf("%s.fold%d.seed%d.json", folder.FileName(saved.Name), saved.Fold, saved.Seed))
 	g.index = append(g.index, saved)
 	text, err := f.Encode()
@@ -121,11 +111,11 @@ func (g *gatherer) savePolicy(saved savedPolicy, f *policy.File) error {
 }
 
 func (g *gatherer) writeIndex() error {
-	text, err := json.MarshalIndent(append([]savedPolicy{}, g.index...), "", " ")
+	text, err := json.MarshalIndent(append([]folder.SavedPolicy{}, g.index...), "", " ")
 	if err = cmp.Or(err, folder.Make(g.path(folder.Policies))); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(g.path(indexFile), append(text, '\n'))
+	return atomicfile.WriteBytes(g.path(folder.IndexFile), append(text, '\n'))
 }
 
 // traceBest records the first test episode under the best policy of each role

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"net/url"
 	"os"
@@ -9,40 +10,20 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
-
-	"github.com/mempolicy/mempolicy/experiments/report"
 )
 
-// probe loads the page in a frame, since the page itself allows no script, and prints what it measures.
-const probe = `<!doctype html><output></output><script>
-function measure(page) {
-	const all = selector => [...page.querySelectorAll(selector)]
-	all('details').forEach(d => d.open = true)
-	const outside = text => {
-		const inner = text.getBoundingClientRect(), outer = text.ownerSVGElement.getBoundingClientRect()
-		return inner.left < outer.left || inner.right > outer.right || inner.top < outer.top || inner.bottom > outer.bottom
-	}
-	document.querySelector('output').textContent = encodeURIComponent(JSON.stringify({
-		sections: all('nav a').map(a => page.querySelector(a.hash).id),
-		plots: all('svg').filter(svg => svg.getBoundingClientRect().height > 50).length,
-		leader: page.querySelector('#leaderboard td').textContent,
-		foreign: all('blink, script, link, [src], [href]:not([href^="#"])').map(e => e.outerHTML),
-		clipped: all('svg text').filter(outside).map(text => text.textContent),
-		overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-	}))
-}
-</script><iframe src="report.html" width="1100" height="900" onload="measure(this.contentDocument)"></iframe>`
+// probe loads the page in frames, uses it, and prints what it measures. The last frame is as wide as A4 and has the print styles.
+//
+//go:embed testdata/probe.html
+var probe []byte
 
 func TestPageInChromium(t *testing.T) {
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not on PATH")
-	}
-	dir := fullRun(t)
-	must(t, report.Build(dir))
-	must(t, os.WriteFile(filepath.Join(dir, "probe.html"), []byte(probe), 0o666))
+	chromium := need(t, "chromium")
+	dir := buildFull(t, markup, false)
+	must(t, os.WriteFile(filepath.Join(dir, "probe.html"), probe, 0o666))
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
 		"--disable-sync", "--user-data-dir=" + t.TempDir(), "--allow-file-access-from-files", "--dump-dom",
@@ -50,7 +31,7 @@ func TestPageInChromium(t *testing.T) {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium will not start as root otherwise
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	dom, err := exec.CommandContext(ctx, chromium, append(args, "file://"+filepath.Join(dir, "probe.html"))...).Output()
 	must(t, err)
@@ -60,16 +41,26 @@ func TestPageInChromium(t *testing.T) {
 	}
 	text, err := url.PathUnescape(string(found[1]))
 	must(t, err)
-	var page struct {
-		Sections, Foreign, Clipped []string
-		Plots, Overflow            int
-		Leader                     string
+	var views map[string]struct {
+		Sections, Foreign, Clipped, Unnamed, Faint []string
+		Plots, Overflow, AnswerEnd                 int
+		SmallestText                               float64
+		Leader, First, Filtered, Linked            string
+		Dark                                       bool
 	}
-	must(t, json.Unmarshal([]byte(text), &page))
-	if !slices.Equal(page.Sections, sections) || page.Plots < 10 || page.Leader != "=<blink>&\"|$ 北" {
-		t.Errorf("something is missing: %+v", page)
-	}
-	if len(page.Foreign) > 0 || len(page.Clipped) > 0 || page.Overflow > 0 {
-		t.Errorf("something is out of place: %+v", page)
+	must(t, json.Unmarshal([]byte(text), &views))
+	for _, name := range []string{"laptop", "phone", "dark", "print"} {
+		page := views[name]
+		if !slices.Equal(page.Sections, sections) || page.Plots < 10 || page.Leader != "=<blink>&\"|$ 北" || page.Dark != (name == "dark") {
+			t.Errorf("%s: something is missing: %+v", name, page)
+		}
+		if len(slices.Concat(page.Foreign, page.Clipped, page.Unnamed, page.Faint)) > 0 || page.Overflow > 0 || page.AnswerEnd > 400 || page.SmallestText < 8.5 {
+			t.Errorf("%s: something is out of place: %+v", name, page)
+		}
+		if !strings.Contains(page.First, "Said at event 1, and forgotten at event 2") || !strings.Contains(page.First, "fifo: success 1.00") ||
+			!strings.Contains(page.Filtered, "updated at event 3, and replaced by “"+secret) || strings.Contains(page.Filtered, "forgotten") ||
+			!strings.Contains(page.Linked, "Asked at event 7") {
+			t.Errorf("%s: the questions do not say why they failed: %+v", name, page)
+		}
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/results"
 )
 
-func (p *page) addContestants(all []results.Contestant) {
+func (p *page) addContestants() {
 	t := sheet.Table{Head: []string{"contestant", "most held", "budget", "spent", "contexts cut", "observe ms", "recall ms", "seconds"}}
-	for _, c := range all {
+	for _, c := range p.contestants {
 		held := sheet.Cell{Text: "-"}
 		if c.Held != nil {
 			held = count(*c.Held)

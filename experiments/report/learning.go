@@ -2,6 +2,7 @@ package report
 
 import (
 	"errors"
+	"image/color"
 	"io/fs"
 	"slices"
 
@@ -39,27 +40,58 @@ func readCurves(path string) (*curves, error) {
 	return c, nil
 }
 
-func (p *page) addCurves(c *curves) {
-	s := p.section("curves", "Learning curves", "Lines are means over seeds and folds, and bands run from the lowest to the highest. No test episode is in them.")
-	s.Omitted = len(c.omitted)
-	for _, title := range c.titles {
+func (p *page) addCurves() {
+	s := p.section("curves", "Learning curves",
+		"Lines are means over seeds and folds, and bands run from the lowest to the highest. The dashed line is the best rule on the same validation episodes. "+
+			"No test episode is in them.")
+	s.Omitted = len(p.curves.omitted)
+	for _, title := range p.curves.titles {
+		fits := p.curves.fits[title]
 		var lines []line
-		for _, name := range distinct(c.fits[title], func(c results.Curve) []string { return []string{c.Policy} }) {
-			lines = append(lines, meanCurve(slices.DeleteFunc(slices.Clone(c.fits[title]), func(c results.Curve) bool { return c.Policy != name })))
+		for _, name := range distinct(fits, func(c results.Curve) []string { return []string{c.Policy} }) {
+			lines = append(lines, meanCurve(slices.DeleteFunc(slices.Clone(fits), func(c results.Curve) bool { return c.Policy != name })))
 		}
-		p.add(s, panel{Title: title}, func() []byte {
-			series := styled(lines)
+		p.add(s, panel{Title: p.title(fits[0].Group)}, func() chart.Figure {
+			series := p.styled(lines)
 			return chart.Lines(
-				chart.Panel{X: "training episodes", Y: "validation return", Series: series[0], Bands: true},
+				chart.Panel{X: "training episodes", Y: "validation return", Series: append(series[0], p.bestRuleLevel(fits[0].Group)...), Bands: true},
 				chart.Panel{X: "training episodes", Y: "training return, while exploring", Series: series[1], Bands: true})
 		})
+		s.define("Axes", p.columnTerms(s.ID, []string{"return"})...)
 	}
+}
+
+// bestRuleLevel returns the validation return of the rule that was fitted like a group's
+// learners and did best in their tests, if there is one.
+func (p *page) bestRuleLevel(g results.Group) (best []chart.Series) {
+	for _, name := range distinct(p.Policies, func(s results.Summary) []string {
+		if s.BestRule && s.Stage == g.Stage && (g.Stage == 0 || s.Stream == g.Trained) && slices.Equal(s.Point, g.Point) {
+			return []string{s.Policy}
+		}
+		return nil
+	}) {
+		var returns []float64
+		for _, fit := range p.fits {
+			if fit.Name != (results.Group{Stream: g.Stream, Point: g.Point}).Extend(name) {
+				continue
+			}
+			if g.Stage == 0 {
+				returns = append(returns, fit.Validation)
+			} else if g.Stage <= len(fit.Stages) {
+				returns = append(returns, fit.Stages[g.Stage-1])
+			}
+		}
+		if level := stat.Mean(returns, nil); returns != nil && (best == nil || level > *best[0].Level) {
+			best = []chart.Series{{Key: chart.Key{Name: name + ", the best rule", Style: chart.Style{Colour: p.styles[name].Colour, Dashed: true}}, Level: &level}}
+		}
+	}
+	return best
 }
 
 // meanCurve averages fits step by step, as far as the shortest goes, so that
 // the fits that stop early do not bend it.
 func meanCurve(fits []results.Curve) line {
-	l := line{name: fits[0].Policy, role: fits[0].Role, points: make([][]chart.Point, 2)}
+	l := line{policy: fits[0].Policy, role: fits[0].Role, points: make([][]chart.Point, 2)}
 	steps := len(slices.MinFunc(fits, func(a, b results.Curve) int { return len(a.Points) - len(b.Points) }).Points)
 	for step := range steps {
 		var episodes, validation, train []float64
@@ -82,7 +114,7 @@ func spread(values []float64) chart.Value {
 
 func (p *page) addContinual() {
 	s := p.section("continual", "Transfer and forgetting",
-		"Test return on each stream after each stage of training. Transfer is the return on a stream just before training on it, less the best rule's. "+
+		"Test return on each stream after each stage of training, in bold for the stream just trained on. Transfer is the return on a stream just before training on it, less the best rule's. "+
 			"Forgetting is its fall from just after that training to the end.")
 	all := sheet.Table{Head: []string{"policy", "row"}}
 	streams := distinct(p.Continual, func(m results.Matrix) []string { return m.Streams })
@@ -92,13 +124,14 @@ func (p *page) addContinual() {
 		for _, row := range table.Rows {
 			all.Rows = append(all.Rows, append([]sheet.Cell{{Text: m.Name}}, row...))
 		}
-		p.add(s, panel{Title: m.Name, Table: table}, func() []byte { return matrixPlot(m) })
+		p.add(s, panel{Title: m.Name, Table: table}, func() chart.Figure { return matrixPlot(m) })
+		s.define("Figures", p.columnTerms(s.ID, []string{"return"})...)
 	}
 	p.save(s.ID, all)
 }
 
 func matrixTable(m results.Matrix, streams []string) sheet.Table {
-	t := sheet.Table{Head: append([]string{""}, streams...)}
+	t := sheet.Table{Head: append([]string{"stage"}, streams...)}
 	add := func(name string, values []*float64, trained *string) {
 		row := make([]sheet.Cell, len(t.Head))
 		row[0].Text = name
@@ -119,8 +152,11 @@ func matrixTable(m results.Matrix, streams []string) sheet.Table {
 	return t
 }
 
-func matrixPlot(m results.Matrix) []byte {
-	lines := make([]line, len(m.Streams))
+// greys tell streams apart, since colours stand for policies.
+var greys = []color.NRGBA{chart.Ink, chart.Ink, chart.Grey, chart.Grey}
+
+func matrixPlot(m results.Matrix) chart.Figure {
+	series := make([]chart.Series, len(m.Streams))
 	for column, stream := range m.Streams {
 		var points []chart.Point
 		for stage, row := range m.Return {
@@ -128,7 +164,8 @@ func matrixPlot(m results.Matrix) []byte {
 				points = append(points, chart.Point{X: float64(stage), Value: chart.Value{Mean: *row[column]}})
 			}
 		}
-		lines[column] = line{name: "tested on " + stream, points: [][]chart.Point{points}}
+		style := chart.Style{Colour: greys[column%len(greys)], Shape: chart.Nth(column).Shape, Dashed: column%2 == 1}
+		series[column] = chart.Series{Key: chart.Key{Name: "tested on " + stream, Style: style}, Points: points}
 	}
-	return chart.Lines(chart.Panel{X: "after training on", Y: "test return", Series: styled(lines)[0], Names: m.Stages})
+	return chart.Lines(chart.Panel{X: "after training on", Y: "test return", Series: series, Names: m.Stages})
 }

@@ -3,7 +3,9 @@ package report_test
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +14,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/BurntSushi/toml"
+
 	"github.com/mempolicy/mempolicy/env"
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/resultstest"
 	"github.com/mempolicy/mempolicy/experiments/report"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -25,27 +31,73 @@ var must = resultstest.Must
 // markup would be an element, a formula or a broken file if it did not stay text.
 const markup = "=<blink>&\"|$\x00北"
 
-var sections = []string{"sweep", "frontier", "continual", "leaderboard", "comparisons", "curves", "tokens", "along", "measures", "loss", "categories", "actions", "timeline"}
+var sections = []string{
+	"winners", "baseline", "sweep", "frontier", "continual", "leaderboard", "caveats", "categories", "loss", "questions", "timeline",
+	"curves", "tokens", "along", "measures", "actions", "comparisons", "reproduce",
+}
 
-// fullRun returns a run with every section, and markup wherever users' text goes.
-func fullRun(t testing.TB) string {
+// secret is in every text that the data or a model said, and in the id of an episode.
+const secret = "confidential"
+
+// fullRun returns a sweep of a continual run with every section, and name wherever users' text goes.
+func fullRun(t testing.TB, name string) string {
 	var groups [][]results.Record
 	var curves []results.Curve
-	for _, value := range []string{"1", markup} {
-		g := results.Group{Stream: markup, Point: results.Point{{Key: markup, Value: value}}, Stage: 1, Trained: markup}
-		learner := results.Trial{Policy: markup, Role: policy.LearnedRole, Group: g}
-		group := slices.Concat(resultstest.Records(learner, 0.5, 6, 2), resultstest.Records(results.Trial{Policy: "fifo", Role: policy.RuleRole, Group: g}, 0.3, 6, 1))
+	var first results.Trial
+	for _, value := range []string{"1", name} {
+		g := results.Group{Stream: name, Point: results.Point{{Key: name, Value: value}}, Stage: 1, Trained: name}
+		learner := results.Trial{Policy: name, Role: policy.LearnedRole, Group: g, Prices: env.Reward{TokenCost: 0.25, StalePenalty: 2}}
+		rule := learner
+		rule.Policy, rule.Role = "fifo", policy.RuleRole
+		group := slices.Concat(resultstest.Records(learner, 0.5, 6, 5), resultstest.Records(rule, 0.3, 6, 1))
 		for i, r := range group {
-			group[i].Categories, group[i].Extras = map[string]env.Score{markup: r.Score}, map[string]results.Ratio{markup: {Sum: 1, Count: 2}}
+			group[i].Categories, group[i].Extras = map[string]env.Score{name: r.Score, "a long name for a category": r.Score}, map[string]results.Ratio{name: {Sum: 1, Count: 2}}
 		}
-		groups = append(groups, group)
+		if groups = append(groups, group); value == "1" {
+			first = learner
+		}
 		curves = append(curves, results.Curve{Trial: learner, Points: []train.Point{{}, {Episodes: 8, Train: 0.2, Validation: 0.4}}})
 	}
-	dir := resultstest.Folder(t, markup, groups...)
+	dir, said := resultstest.Folder(t, name, groups...), secret+" </script>"+name
 	resultstest.Save(t, filepath.Join(dir, results.CurvesFile), curves...)
-	resultstest.Save(t, filepath.Join(dir, results.TimelinesFile), results.Timeline{
-		Name: markup, Episode: markup, Events: 9, Entries: []results.Life{{Text: markup, Evidence: true, End: 9, Fate: results.Kept, Recalled: []int{4}}},
+	resultstest.Save(t, filepath.Join(dir, results.TimelinesFile), results.Timeline{Name: first.Name(), Episode: said, Events: 9, Entries: []results.Life{
+		{Text: said, Evidence: true, End: 3, Fate: results.Replaced, Sources: []int{0}, By: new(1)},
+		{Text: said + " instead", Start: 3, End: 9, Fate: results.Kept, Sources: []int{3}, Recalled: []int{4}},
+	}})
+	question := func(position int, category string, evidence int, fate cases.Fate) cases.Question {
+		return cases.Question{
+			Episode: said, Position: position, Category: category, Text: said, Answer: said, Evidence: []int{evidence}, Messages: map[int]string{evidence: said, 3: said + " instead"},
+			Plays: map[string]cases.Play{
+				name:   {Output: said, Evidence: []cases.Fate{fate}, Shown: []cases.Entry{{Sources: []int{3}, Text: said}}},
+				"fifo": {Success: 1, Evidence: []cases.Fate{{Position: evidence, Credit: 1}}, Shown: []cases.Entry{{Sources: []int{evidence}, Text: said}}},
+			},
+		}
+	}
+	save := func(file string, encode func(any) ([]byte, error), content any) {
+		text, err := encode(content)
+		must(t, errors.Join(err, os.MkdirAll(filepath.Join(dir, folder.Policies), 0o777), os.WriteFile(filepath.Join(dir, file), text, 0o666)))
+	}
+	save(cases.File, json.Marshal, []cases.Sample{{Group: first.Group, Seed: 1, Questions: []cases.Question{
+		question(4, "home", 1, cases.Fate{Position: 1, Cause: "forgotten", At: 2, By: -1}),
+		question(7, name, 0, cases.Fate{Cause: "updated", At: 3, By: 3}),
+	}}})
+	save(folder.IndexFile, json.Marshal, []folder.SavedPolicy{{Name: results.Group{Stream: name, Point: first.Point}.Extend("fifo"), Stages: []float64{0.3}}})
+	save(folder.ManifestFile, json.Marshal, folder.Manifest{
+		Program: folder.Program{Version: "v0.0.0-20260102030405-0123456789ab", Hash: strings.Repeat("a1", 32)},
+		Data:    []folder.Data{{Kind: "jsonl", Path: name, Hash: strings.Repeat("b2", 32), Episodes: 6, Notes: []string{said}}},
 	})
+	type table = map[string]any
+	save(folder.ConfigFile, toml.Marshal, table{
+		"seeds": []int{1, 2, 3, 4, 5}, "budget": table{"memory": 777, "context": 55},
+		"streams": []table{{"name": name, "kind": "jsonl", "path": name}}, "policy": []table{{"name": name, "kind": "ppo"}, {"name": "fifo"}},
+	})
+	return dir
+}
+
+// buildFull builds the report of a fullRun, with a baseline.
+func buildFull(t *testing.T, name string, noText bool) string {
+	dir := fullRun(t, name)
+	must(t, report.BuildWith(dir, report.Options{Baseline: "fifo", NoText: noText}))
 	return dir
 }
 
@@ -64,41 +116,37 @@ func readCSV(t *testing.T, path ...string) [][]string {
 }
 
 func TestTextStaysTextInEveryFile(t *testing.T) {
-	dir := fullRun(t)
-	must(t, report.Build(dir))
-	paths, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+	dir := buildFull(t, markup, false)
+	paths, _ := filepath.Glob(filepath.Join(dir, "[pt][la]*", "*"))
 	seen := map[string]int{}
 	for _, path := range append(paths, filepath.Join(dir, report.File)) {
 		b, kind := read(t, path), filepath.Ext(path)
 		seen[kind]++
 		switch {
+		case kind == ".pdf":
 		case kind == ".csv":
 			if slices.ContainsFunc(slices.Concat(readCSV(t, path)...), func(field string) bool { return strings.HasPrefix(field, "=") }) {
 				t.Errorf("%s holds a formula", path)
 			}
-		case bytes.Contains(b, []byte("<blink>")) || bytes.Contains(b, []byte("NaN")) || bytes.Contains(b, []byte{0}):
+		case bytes.Contains(b, []byte("<blink>")) || bytes.Contains(download.ReplaceAll(b, nil), []byte("NaN")) || bytes.Contains(b, []byte{0}):
 			t.Errorf("%s holds raw markup or a NaN", path)
 		case kind == ".svg":
 			must(t, xml.Unmarshal(b, new(struct{})))
 		}
 	}
-	if seen[".svg"] < 10 || seen[".csv"] < 9 || seen[".md"] != seen[".csv"] || seen[".tex"] != seen[".csv"] {
+	if seen[".svg"] < 10 || seen[".pdf"] != seen[".svg"] || seen[".csv"] < 9 || seen[".md"] != seen[".csv"] || seen[".tex"] != seen[".csv"] {
 		t.Errorf("files by kind: %v", seen)
 	}
 }
 
 func TestRebuildingGivesTheSameBytes(t *testing.T) {
-	dir := fullRun(t)
-	must(t, report.Build(dir))
-	first := read(t, dir, report.File)
-	must(t, report.Build(dir))
-	if !bytes.Equal(first, read(t, dir, report.File)) {
+	if !bytes.Equal(read(t, buildFull(t, markup, false), report.File), read(t, buildFull(t, markup, false), report.File)) {
 		t.Error("the page changed")
 	}
 }
 
 func TestADamagedFileLeavesTheReportAlone(t *testing.T) {
-	dir := fullRun(t)
+	dir := fullRun(t, markup)
 	must(t, os.WriteFile(filepath.Join(dir, report.File), []byte("earlier"), 0o666))
 	must(t, os.WriteFile(filepath.Join(dir, results.CurvesFile), []byte("\n{\"policy\":"), 0o666))
 	if err := report.Build(dir); err == nil || !strings.Contains(err.Error(), "curves.jsonl:2") || string(read(t, dir, report.File)) != "earlier" {
@@ -142,12 +190,12 @@ func sweep(t testing.TB, points, policies int) string {
 }
 
 func TestALongSweepIsCutOnThePageAndWholeInTheTables(t *testing.T) {
-	dir := sweep(t, 20, 2)
+	dir := sweep(t, 14, 2)
 	must(t, report.Build(dir))
-	if !bytes.Contains(read(t, dir, report.File), []byte("8 more are not shown")) {
+	if !bytes.Contains(read(t, dir, report.File), []byte("2 more are not shown")) {
 		t.Error("the page does not say what it left out")
 	}
-	if rows := readCSV(t, dir, "tables", "leaderboard.csv"); len(rows) != 1+40 || rows[40][0] != "1280" {
+	if rows := readCSV(t, dir, "tables", "leaderboard.csv"); len(rows) != 1+28 || rows[28][0] != "896" {
 		t.Errorf("the table has %d rows and ends with %v", len(rows), rows[len(rows)-1])
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/experiments/internal/label"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/chart"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -11,17 +12,80 @@ import (
 )
 
 func (p *page) addLeaderboard() {
-	p.addTopic(p.section("leaderboard", "Leaderboard",
-		"Means over test questions and seeds, with 95% intervals. Judge a policy by its paired difference from the best rule: "+
-			"two policies' own intervals can overlap although one wins on every episode."), topic{
+	s := p.section("leaderboard", "Leaderboard", "Means over test questions and seeds. The winner and the best figures are in bold.")
+	p.addTopic(s, topic{
 		head: []string{"role", "return", "success", "tokens", "stale", "return vs best rule", "verdict"},
-		row:  leaderboardRow, plot: leaderboardPlot, everyone: true,
+		row:  leaderboardRow, plot: p.leaderboardPlot, best: map[string]float64{"return": 1, "success": 1}, tableFirst: true, everyone: true,
+		note: func(group []results.Summary) string {
+			return "Tested on " + group[0].Test.Size() + ". " + pairedNote(group, func(s results.Summary) *results.Comparison { return s.Versus })
+		},
 	})
-	p.addTopic(p.section("comparisons", "Further statistics",
-		"IQM is the interquartile mean of the episodes' returns. P(better) is the chance of a higher return than the best rule's on a random episode. "+
-			"The p-values are corrected for the number of policies. Fresh counts the questions that can be stale and showed the new value without the old."), topic{
-		head: []string{"IQM", "P(better)", "p of return", "success vs best rule", "p of success", "verdict on success", "fresh", "can be stale", "questions", "episodes", "seeds"},
-		row:  comparisonRow,
+	for _, group := range p.groups {
+		p.definePolicies(s, group)
+	}
+}
+
+func pairedNote(group []results.Summary, versus func(results.Summary) *results.Comparison) string {
+	var comparisons []*results.Comparison
+	for _, s := range group {
+		comparisons = append(comparisons, versus(s))
+	}
+	if lead := results.Detectable(comparisons...); lead > 0 {
+		return "A typical comparison here could have detected a lead of about " + label.Number(lead, 3) + ". " +
+			"Judge by the paired difference: two policies' own intervals can overlap although one wins on every episode."
+	}
+	return ""
+}
+
+func (p *page) addBaseline() {
+	const mostRows = 60
+	s := p.section("baseline", "Against the baseline", "Paired differences from the baseline that was named, "+p.Baseline+".")
+	t := sheet.Table{Head: []string{"condition", "policy", "baseline", "return vs baseline", "verdict", "success vs baseline", "verdict on success", "detectable"}}
+	var rows []chart.Key
+	columns := []chart.Column{{Name: "return less the baseline's", Zero: true}, {Name: "success less the baseline's", Zero: true}}
+	for _, summary := range slices.Concat(p.groups...) {
+		v := summary.VersusBaseline
+		if v == nil {
+			continue
+		}
+		row := []sheet.Cell{{Text: p.title(summary.Group)}, p.policyCell(&summary), {Text: v.Against}, {}, {}, {}, {}, detectable(v)}
+		row[3], row[4] = differenceCells(v.Return)
+		row[5], row[6] = differenceCells(v.Success)
+		if t.Rows = append(t.Rows, row); len(rows) < mostRows {
+			rows = append(rows, chart.Key{Name: shortName(summary), Style: p.styles[summary.Policy]})
+			columns[0].Values = append(columns[0].Values, value(v.Return.Value, v.Return.Interval))
+			columns[1].Values = append(columns[1].Values, value(v.Success.Value, v.Success.Interval))
+		}
+	}
+	if p.save(s.ID, t); rows != nil {
+		content := cutPanel(t, mostRows)
+		content.TableFirst = true
+		p.add(s, content, func() chart.Figure { return chart.Intervals(rows, columns...) })
+	}
+}
+
+// shortName is a result's name with the values of its point but not their keys, to fit a plot.
+func shortName(s results.Summary) string {
+	name := results.Group{Stream: s.Stream, Stage: s.Stage}.Extend(s.Policy)
+	for _, setting := range s.Point {
+		name += ", " + setting.Value
+	}
+	return name
+}
+
+func detectable(c *results.Comparison) sheet.Cell {
+	if c.Return.Detectable == 0 {
+		return sheet.Cell{}
+	}
+	return figure(c.Return.Detectable, 3)
+}
+
+func (p *page) addComparisons() {
+	p.addTopic(p.section("comparisons", "Further statistics", "Other views of each policy's difference from the best rule, and the size of the test."), topic{
+		head: []string{
+			"IQM", "P(better)", "p of return", "success vs best rule", "p of success", "verdict on success", "fresh", "can be stale", "questions", "episodes", "seeds", "detectable",
+		},
+		row: comparisonRow, best: map[string]float64{"IQM": 1},
 	})
 }
 
@@ -36,7 +100,7 @@ func leaderboardRow(s *results.Summary) []sheet.Cell {
 		stale.Decimals = 2
 	}
 	if s.BestRule {
-		verdict = sheet.Cell{Text: "best rule", Strong: true}
+		verdict = sheet.Cell{Text: "best rule", Class: "verdict"}
 	} else if s.Versus != nil {
 		lead, verdict = differenceCells(s.Versus.Return)
 	}
@@ -48,16 +112,20 @@ func leaderboardRow(s *results.Summary) []sheet.Cell {
 func differenceCells(d results.Difference) (lead, verdict sheet.Cell) {
 	lead = ranged(d.Value, d.Interval)
 	lead.Signed = true
-	return lead, sheet.Cell{Text: string(d.Verdict)}
+	return lead, verdictCell(d.Verdict)
+}
+
+func verdictCell(v results.Verdict) sheet.Cell {
+	return sheet.Cell{Text: string(v), Class: "verdict " + string(v)}
 }
 
 func pValue(p float64) sheet.Cell { return sheet.Cell{Value: &p, Decimals: 3, Positive: true} }
 
 func comparisonRow(s *results.Summary) []sheet.Cell {
 	t := &s.Test
-	versus, fresh := make([]sheet.Cell, 5), make([]sheet.Cell, 2)
+	versus, fresh, least := make([]sheet.Cell, 5), make([]sheet.Cell, 2), sheet.Cell{}
 	if v := s.Versus; v != nil {
-		versus[0] = figure(v.Improvement, 2)
+		versus[0], least = figure(v.Improvement, 2), detectable(v)
 		if versus[2], versus[4] = differenceCells(v.Success); v.Return.Interval != nil {
 			versus[1], versus[3] = pValue(v.Return.P), pValue(v.Success.P)
 		}
@@ -65,12 +133,12 @@ func comparisonRow(s *results.Summary) []sheet.Cell {
 	if t.CanBeStale > 0 {
 		fresh = []sheet.Cell{figure(t.Fresh, 1), figure(float64(t.CanBeStale), 0)}
 	}
-	size := []sheet.Cell{figure(float64(t.Questions), 0), figure(float64(t.Episodes), 0), figure(float64(t.Seeds), 0)}
+	size := []sheet.Cell{figure(float64(t.Questions), 0), figure(float64(t.Episodes), 0), figure(float64(t.Seeds), 0), least}
 	return slices.Concat([]sheet.Cell{ranged(t.IQM.Value, t.IQM.Interval)}, versus, fresh, size)
 }
 
-func leaderboardPlot(group []results.Summary) []byte {
-	columns := []chart.Column{{Name: "return"}, {Name: "success"}, {Name: "return less the best rule's, paired", Zero: true}}
+func (p *page) leaderboardPlot(group []results.Summary) chart.Figure {
+	columns := []chart.Column{{Name: "return"}, {Name: "success"}, {Name: "return vs best rule", Zero: true}}
 	compared := false
 	for _, s := range group {
 		var lead chart.Value
@@ -84,8 +152,7 @@ func leaderboardPlot(group []results.Summary) []byte {
 	if !compared {
 		columns = columns[:2]
 	}
-	rows, legend := byRole(group)
-	return chart.Intervals(rows, legend, columns...)
+	return chart.Intervals(p.policyKeys(group), columns...)
 }
 
 func (p *page) addTokens() {
@@ -101,13 +168,13 @@ func (p *page) addTokens() {
 			tokens.Decimals = 1
 			return append([]sheet.Cell{ranged(s.Test.Success, s.Test.Intervals.Success), tokens}, figures(s.Test.Spent, items)...)
 		},
-		plot: func(group []results.Summary) []byte {
-			keys, legend := byRole(group)
+		plot: func(group []results.Summary) chart.Figure {
+			keys := p.policyKeys(group)
 			dots := make([]chart.Dot, len(group))
 			for i, s := range group {
 				dots[i] = chart.Dot{Key: keys[i], X: s.Test.Tokens, Y: s.Test.Success, Competes: s.Role != policy.ReferenceRole}
 			}
-			return chart.Scatter("tokens", "success", dots, legend)
+			return chart.Scatter("tokens", "success", dots)
 		},
 	})
 }
@@ -150,12 +217,12 @@ func (p *page) addAlong() {
 				table.Rows = append(table.Rows, []sheet.Cell{{Text: summary.Name}, figure(step.Position, 1), ranged(step.Success.Value, step.Success.Interval)})
 			}
 			if len(points) > 1 {
-				lines = append(lines, line{summary.Policy, summary.Role, summary.Test.Return, [][]chart.Point{points}})
+				lines = append(lines, line{summary.Policy, nil, summary.Role, summary.Test.Return, [][]chart.Point{points}})
 			}
 		}
 		if lines != nil {
-			p.add(s, panel{Title: group[0].Title()}, func() []byte {
-				return chart.Lines(chart.Panel{X: "tasks or questions so far", Y: "success", Series: styled(lines)[0], Bands: true})
+			p.add(s, panel{Title: p.title(group[0].Group)}, func() chart.Figure {
+				return chart.Lines(chart.Panel{X: "tasks or questions so far", Y: "success", Series: p.styled(lines)[0], Bands: true})
 			})
 		}
 	}

@@ -35,14 +35,14 @@ func (p *page) addSweeps() {
 	s := p.section("sweep", "Sweep", "Test scores at each swept value, with 95% intervals. Rules are dashed.")
 	frontiers := p.section("frontier", "Frontier of the sweep", "Success against the tokens of a question or task, as the swept value changes.")
 	sweepOf := func(s results.Summary) string {
-		return results.Group{Stream: s.Stream, Stage: s.Stage, Trained: s.Trained}.Title()
+		return p.title(results.Group{Stream: s.Stream, Stage: s.Stage, Trained: s.Trained})
 	}
 	for _, title := range distinct(p.Policies, func(s results.Summary) []string { return []string{sweepOf(s)} }) {
 		sweep := slices.DeleteFunc(slices.Clone(p.Policies), func(s results.Summary) bool { return sweepOf(s) != title || unmeasured(s) })
 		drawn := false
 		for _, key := range sweptKeys(sweep) {
 			axis := newSweptAxis(sweep, key)
-			if len(axis.values) < 2 {
+			if axis.styled = p.styled; len(axis.values) < 2 {
 				continue
 			}
 			p.add(s, panel{Title: title}, axis.scoresPlot)
@@ -50,6 +50,7 @@ func (p *page) addSweeps() {
 				p.add(frontiers, panel{Title: title}, axis.frontierPlot)
 			}
 			drawn = true
+			s.define("Axes", p.columnTerms(s.ID, []string{"success", "return"})...)
 		}
 	}
 }
@@ -61,8 +62,9 @@ type sweptAxis struct {
 	places  map[string]float64
 	numeric bool
 	// loose says that the other keys vary too much for lines to mean anything.
-	loose bool
-	sweep []results.Summary // in order of place
+	loose  bool
+	sweep  []results.Summary // in order of place
+	styled func([]line) [][]chart.Series
 }
 
 func newSweptAxis(sweep []results.Summary, key string) *sweptAxis {
@@ -96,12 +98,13 @@ func (a *sweptAxis) series(points func(*results.Summary) []chart.Point) [][]char
 	var lines []line
 	places := map[string]int{}
 	for _, s := range a.sweep {
-		name, own := s.Policy, points(&s)
-		if _, rest := setting(s.Point, a.key); !a.loose {
-			name = results.Group{Point: rest}.Extend(name)
+		var variant results.Point
+		if !a.loose {
+			_, variant = setting(s.Point, a.key)
 		}
+		name, own := results.Group{Point: variant}.Extend(s.Policy), points(&s)
 		if _, known := places[name]; !known {
-			places[name], lines = len(lines), append(lines, line{name: name, role: s.Role, points: make([][]chart.Point, len(own))})
+			places[name], lines = len(lines), append(lines, line{policy: s.Policy, variant: variant, role: s.Role, points: make([][]chart.Point, len(own))})
 		}
 		l := &lines[places[name]]
 		for panel, point := range own {
@@ -109,10 +112,10 @@ func (a *sweptAxis) series(points func(*results.Summary) []chart.Point) [][]char
 		}
 		l.score += (s.Test.Return - l.score) / float64(len(l.points[0])) // a running mean
 	}
-	return styled(lines)
+	return a.styled(lines)
 }
 
-func (a *sweptAxis) scoresPlot() []byte {
+func (a *sweptAxis) scoresPlot() chart.Figure {
 	series := a.series(func(s *results.Summary) []chart.Point {
 		t := &s.Test
 		return []chart.Point{{X: a.place(s), Value: value(t.Success, t.Intervals.Success)}, {X: a.place(s), Value: value(t.Return, t.Intervals.Return)}}
@@ -126,7 +129,7 @@ func (a *sweptAxis) scoresPlot() []byte {
 	return chart.Lines(success, reward)
 }
 
-func (a *sweptAxis) frontierPlot() []byte {
+func (a *sweptAxis) frontierPlot() chart.Figure {
 	series := a.series(func(s *results.Summary) []chart.Point {
 		return []chart.Point{{X: s.Test.Tokens, Value: value(s.Test.Success, s.Test.Intervals.Success)}}
 	})

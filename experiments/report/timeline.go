@@ -1,11 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/chart"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -13,19 +16,20 @@ import (
 
 const (
 	mostTimelines = 4
-	mostLives     = 300 // listed under a timeline
+	mostLives     = 150 // listed under a timeline
 )
 
-var fates = []chart.Key{
-	{Name: string(results.Kept), Style: chart.Style{Colour: chart.Sky}},
-	{Name: string(results.Replaced), Style: chart.Style{Colour: chart.Vermilion}},
-	{Name: string(results.Dropped), Style: chart.Style{Colour: chart.Pale}},
-	{Name: string(results.Skipped), Style: chart.Style{Colour: chart.Grey}},
-}
+var (
+	fates    = []results.Fate{results.Kept, results.Replaced, results.Dropped, results.Skipped}
+	fateKeys = []chart.Key{
+		{Name: "kept", Style: chart.Style{Colour: writeColour}},
+		{Name: "updated", Style: chart.Style{Colour: updateColour}},
+		{Name: "forgotten", Style: chart.Style{Colour: forgetColour}},
+		{Name: "skipped", Style: chart.Style{Colour: skipColour}},
+	}
+)
 
-func fateKind(f results.Fate) int {
-	return slices.IndexFunc(fates, func(k chart.Key) bool { return k.Name == string(f) })
-}
+func fateKind(f results.Fate) int { return slices.Index(fates, f) }
 
 func readTimelines(path string) (timelines []results.Timeline, _ error) {
 	for t, err := range results.ReadLines[results.Timeline](path) {
@@ -44,39 +48,64 @@ func readTimelines(path string) (timelines []results.Timeline, _ error) {
 	return timelines, nil
 }
 
-func (p *page) addTimelines(timelines []results.Timeline) {
+func (p *page) addTimelines() {
 	s := p.section("timeline", "One episode's memory",
-		"Each bar is an entry, from its writing to its end, coloured by its fate. The strip at the bottom holds messages that were skipped or dropped at once.")
-	for _, t := range timelines {
-		content := panel{Title: t.Name + ", episode " + t.Episode, Table: livesTable(t.Entries), Folded: "Entries that were evidence, recalled or replaced"}
-		if len(content.Table.Rows) > mostLives {
-			content.Table.Rows = content.Table.Rows[:mostLives]
-			content.Folded += fmt.Sprintf(" (the first %d)", mostLives)
+		"Each bar is an entry, from its writing to its end, coloured by its fate. The strip at the bottom holds what was skipped or forgotten at once.")
+	for _, t := range p.timelines {
+		title := t.Name
+		if at := slices.IndexFunc(p.Policies, func(s results.Summary) bool { return s.Name == t.Name }); at >= 0 {
+			title = strings.TrimSuffix(p.Policies[at].Policy+" on "+p.title(p.Policies[at].Group), " on ")
 		}
-		p.add(s, content, func() []byte {
+		questions, links := p.sampledIn(t)
+		content := panel{Title: title + ", episode " + t.Episode, Links: links, Table: livesTable(t.Entries, questions, links), Folded: "Entries that were evidence, retrieved or updated"}
+		if len(content.Table.Rows) == mostLives {
+			content.Folded += fmt.Sprintf(" (%d of them)", mostLives)
+		}
+		p.add(s, content, func() chart.Figure {
 			spans := make([]chart.Span, len(t.Entries))
 			for i, life := range t.Entries {
 				spans[i] = chart.Span{Kind: fateKind(life.Fate), Start: life.Start, End: life.End, Marks: life.Recalled, Stressed: life.Evidence}
 			}
-			labels := chart.SpanLabels{X: "event", Y: "entries in memory", Mark: "recalled", Stress: "evidence for a question", Kinds: fates}
+			labels := chart.SpanLabels{X: "event", Y: "entries in memory", Mark: "retrieved", Stress: "evidence for a question", Kinds: fateKeys}
 			return chart.Spans(labels, t.Events, spans)
 		})
 	}
 }
 
-func livesTable(lives []results.Life) sheet.Table {
-	t := sheet.Table{Head: []string{"event", "fate", "until", "recalls", "evidence", "text"}}
-	for _, life := range lives {
-		var evidence sheet.Cell
+// livesTable lists the most telling entries in the order of their writing.
+func livesTable(lives []results.Life, questions []cases.Question, links []sheet.Cell) sheet.Table {
+	t := sheet.Table{Head: []string{"text", "event", "fate", "until", "replaced by", "retrieved", "evidence"}}
+	rows, interest := make([][]sheet.Cell, len(lives)), make([]int, len(lives))
+	var order []int
+	for i, life := range lives {
+		var evidence, successor sheet.Cell
+		if life.Recalled != nil {
+			interest[i] = 1
+		}
+		if life.Fate == results.Replaced {
+			interest[i] = 2
+		}
 		if life.Evidence {
-			evidence.Text = "yes"
+			evidence.Text, interest[i] = "yes", 3
 		}
-		if life.Evidence || life.Recalled != nil || life.Fate == results.Replaced {
-			t.Rows = append(t.Rows, []sheet.Cell{
-				figure(float64(life.Start), 0), {Text: string(life.Fate)}, figure(float64(life.End), 0),
-				figure(float64(len(life.Recalled)), 0), evidence, {Text: life.Text},
-			})
+		if at := slices.IndexFunc(questions, func(q cases.Question) bool {
+			return slices.ContainsFunc(life.Sources, func(at int) bool { return slices.Contains(q.Evidence, at) })
+		}); at >= 0 {
+			evidence, interest[i] = links[at], 4
+			evidence.Text = "for " + evidence.Text
 		}
+		if by := life.By; by != nil && *by >= 0 && *by < len(lives) {
+			successor = sheet.Cell{Text: cmp.Or(lives[*by].Text, fmt.Sprint("the entry of event ", lives[*by].Start)), Class: "prose"}
+		}
+		if interest[i] > 0 {
+			order, rows[i] = append(order, i), []sheet.Cell{
+				{Text: life.Text, Class: "prose"}, count(life.Start), {Text: fateKeys[fateKind(life.Fate)].Name}, count(life.End), successor, count(len(life.Recalled)), evidence,
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return interest[b] - interest[a] })
+	for _, i := range slices.Sorted(slices.Values(order[:min(len(order), mostLives)])) {
+		t.Rows = append(t.Rows, rows[i])
 	}
 	return t
 }

@@ -17,13 +17,6 @@ func callCells(requests int, t llm.Tokens, cost *float64) []sheet.Cell {
 
 var callHead = []string{"requests", "input tokens", "output tokens", "cost"}
 
-func (p *page) addTable(s *section, t sheet.Table) {
-	if len(t.Rows) > 0 {
-		p.add(s, panel{Table: t}, nil)
-		p.save(s.ID, t)
-	}
-}
-
 func (p *page) addUsage() {
 	faults := distinct(p.Usage, func(u results.Usage) (names []string) {
 		for _, fault := range slices.Sorted(maps.Keys(u.Failures)) {
@@ -43,10 +36,10 @@ func (p *page) addUsage() {
 		"What the experiment asks of models, cached or not. A fit includes validation. Any further columns count the unusable replies."), t)
 }
 
-func (p *page) addSpending(spending map[string]llm.Spending) {
+func (p *page) addSpending() {
 	t := sheet.Table{Head: slices.Concat([]string{"purpose"}, callHead, []string{"retries", "mean seconds", "most seconds"})}
-	for _, purpose := range slices.Sorted(maps.Keys(spending)) {
-		s := spending[purpose]
+	for _, purpose := range slices.Sorted(maps.Keys(p.spending)) {
+		s := p.spending[purpose]
 		t.Rows = append(t.Rows, slices.Concat([]sheet.Cell{{Text: purpose}}, callCells(s.Requests, s.Tokens, s.Cost),
 			[]sheet.Cell{count(s.Retries), figure(s.Seconds/float64(max(s.Requests, 1)), 2), figure(s.MaxSeconds, 2)}))
 	}

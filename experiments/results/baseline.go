@@ -111,8 +111,8 @@ func (r *Results) SetBaseline(dir, baseline string) error {
 		if other == nil || p.records[0].Unmeasured || other.records[0].Unmeasured {
 			continue
 		}
-		if err := checkSameTest(p, other); err != nil {
-			warn(true, "%q and any like it cannot be paired with %q, since %v.", p.Name(), other.Name(), err)
+		if checkSameTest(p, other) != nil {
+			warn(true, "%q and any like it cannot be paired with %q, since they were tested on different data or episodes.", p.Name(), other.Name())
 			continue
 		}
 		if p.Prices != other.Prices {

@@ -11,9 +11,14 @@ import (
 // Format is the version of results.json.
 const Format = 1
 
+// Statistics is the version of the method behind intervals and verdicts.
+const Statistics = 2
+
 // Results is the content of results.json.
 type Results struct {
 	Format int `json:"format"`
+	// Statistics is 0 in the results of a release that had the first method.
+	Statistics int `json:"statistics,omitempty"`
 	// Title names the experiment in the report.
 	Title     string    `json:"title,omitempty"`
 	Policies  []Summary `json:"policies"`
@@ -154,7 +159,7 @@ func New(title string, policies []Summary) (*Results, error) {
 		}
 		seen[p.Name] = true
 	}
-	return &Results{Format: Format, Title: title, Policies: policies, Continual: matrices(policies)}, nil
+	return &Results{Format: Format, Statistics: Statistics, Title: title, Policies: policies, Continual: matrices(policies)}, nil
 }
 
 // Encode returns the bytes of results.json.

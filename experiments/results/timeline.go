@@ -25,6 +25,10 @@ type Life struct {
 	End      int    `json:"end"`
 	Fate     Fate   `json:"fate"`
 	Recalled []int  `json:"recalled,omitempty"`
+	// Sources are the messages that its text came from.
+	Sources []int `json:"sources,omitempty"`
+	// By is the place, among the timeline's entries, of the one that replaced it.
+	By *int `json:"by,omitempty"`
 }
 
 // A Fate is how an entry ended.

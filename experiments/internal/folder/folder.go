@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
@@ -25,6 +26,7 @@ const (
 	ContextsFile = "contexts.jsonl"
 	SearchFile   = "search.jsonl"
 	Policies     = "policies"
+	IndexFile    = Policies + "/index.json" // of SavedPolicy
 	Trials       = "trials"
 	Slurm        = "slurm"
 )
@@ -32,7 +34,7 @@ const (
 var outputs = []string{
 	ManifestFile, ConfigFile, ContextsFile, SearchFile, Policies, Trials, Slurm, "report.html",
 	results.ResultsFile, results.RecordsFile, results.CurvesFile, results.TimelinesFile, results.SpendingFile,
-	results.ContestantsFile,
+	results.ContestantsFile, cases.File,
 }
 
 // A Manifest says what a run was made from.
@@ -51,6 +53,20 @@ type Data struct {
 	Hash     string   `json:"hash"`
 	Episodes int      `json:"episodes"`
 	Notes    []string `json:"notes,omitempty"`
+}
+
+// A SavedPolicy is one of a run's policy files.
+type SavedPolicy struct {
+	Name   string `json:"name"`
+	Policy string `json:"policy"`
+	// Results are the names in results.json of what it was tested as.
+	Results    []string `json:"results"`
+	Fold       int      `json:"fold"`
+	Seed       uint64   `json:"seed"`
+	Validation float64  `json:"validation_return"`
+	// Stages has the validation return on each stage's own stream, in a continual run.
+	Stages []float64 `json:"stage_returns,omitempty"`
+	File   string    `json:"file"`
 }
 
 // Key is the same for runs that may share a folder. It covers the program, so

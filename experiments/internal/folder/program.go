@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -13,7 +14,9 @@ import (
 
 // A Program describes the running executable.
 type Program struct {
-	Version  string            `json:"version"`
+	Version string `json:"version"`
+	// Commit ends in "+dirty" if files differed from it. It is empty where Go did not record it.
+	Commit   string            `json:"commit,omitempty"`
 	Hash     string            `json:"hash"` // SHA-256 of the executable
 	Go       string            `json:"go"`
 	Platform string            `json:"platform"`
@@ -29,10 +32,27 @@ func Version() string {
 	return cmp.Or(version, "(devel)")
 }
 
+var pseudoVersion = regexp.MustCompile(`\d{14}-([0-9a-f]{12}(?:\+dirty)?)$`)
+
+// Revision returns the commit, or as much of it as the version holds, or nothing.
+func (p Program) Revision() string {
+	if found := pseudoVersion.FindStringSubmatch(p.Version); p.Commit == "" && found != nil {
+		return found[1]
+	}
+	return p.Commit
+}
+
 // ThisProgram describes the running executable.
 var ThisProgram = sync.OnceValues(func() (Program, error) {
 	p := Program{Version: Version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Modules: map[string]string{}}
 	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings { // in this order
+			if s.Key == "vcs.revision" {
+				p.Commit = s.Value
+			} else if s.Key == "vcs.modified" && s.Value == "true" {
+				p.Commit += "+dirty"
+			}
+		}
 		for _, module := range info.Deps {
 			p.Modules[module.Path] = module.Version
 		}

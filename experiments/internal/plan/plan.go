@@ -111,6 +111,8 @@ type Test struct {
 	On       []*Part
 	Reward   env.Reward
 	Contexts bool
+	// Sampled says that it keeps some questions for the report.
+	Sampled bool
 }
 
 // Hash returns a short name for values that JSON can encode.
@@ -141,9 +143,28 @@ func New(ctx context.Context, doc *config.Document, dryRun bool) (*Plan, error) 
 	for _, trials := range p.Stages {
 		slices.SortStableFunc(trials, func(a, b Trial) int { return cmp.Compare(b.Cost, a.Cost) })
 	}
+	p.markSampled()
 	plan := p.Plan
 	plan.Data = p.library.loaded
 	return &plan, nil
+}
+
+// markSampled marks the first seed's tests at the first point and the last. Another
+// point may have listed the same trial.
+func (p *Plan) markSampled() {
+	sampled := map[string]bool{}
+	for _, point := range []Point{p.Points[0], p.Points[len(p.Points)-1]} {
+		for _, t := range point.Tests {
+			if t.Seeds[0] == point.Tests[0].Seeds[0] && t.Policy.Method.Name != config.UpperBound {
+				t.Sampled, sampled[t.ID] = true, true
+			}
+		}
+	}
+	for _, t := range slices.Concat(p.Stages...) {
+		if sampled[t.ID] {
+			t.Test.Sampled = true
+		}
+	}
 }
 
 // Trials counts the trials of all stages.

@@ -24,6 +24,8 @@ type Fitted struct {
 	Curve     []train.Point     `json:"curve,omitempty"`
 	// Validation is the return under the experiment's reward, on the streams so far.
 	Validation float64 `json:"validation"`
+	// StepValidation is the return on this step's streams alone, as in Curve.
+	StepValidation float64 `json:"step_validation"`
 }
 
 // Config returns the rules under which the policy plays a stream.
@@ -114,7 +116,7 @@ func fitStep(ctx context.Context, client *llm.Client, trainer train.Trainer, f *
 	rules := result.Config(problem.Streams[0].Config)
 	fitted := &Fitted{
 		Spec: result.Spec, Settings: rules.Settings, Writer: rules.Writer, Unbounded: result.Unbounded,
-		Curve: result.Curve, Validation: result.Validation,
+		Curve: result.Curve, Validation: result.Validation, StepValidation: result.Validation,
 	}
 	fitted.Settings.Seed = f.Seed
 	for i, place := range []**policy.Spec{&fitted.Spec.Write, &fitted.Spec.Forget, &fitted.Spec.Retrieve} {

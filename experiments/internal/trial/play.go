@@ -5,6 +5,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/env"
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/policy"
@@ -17,6 +18,8 @@ type Played struct {
 	Stream   int       `json:"stream"` // in the test's On
 	Seed     uint64    `json:"seed"`
 	Episodes []Episode `json:"episodes"`
+	// Sample is set in a test that is Sampled, for its first seed and last step.
+	Sample [][]cases.Play `json:"sample,omitempty"`
 }
 
 // An Episode is how one test episode went.
@@ -62,7 +65,10 @@ func (r *Runner) test(ctx context.Context, t *plan.Test, progress Progress) (err
 				if err != nil {
 					return err
 				}
-				all = append(all, Played{step, stream, seed, digest(outcomes, t.Contexts)})
+				all = append(all, Played{step, stream, seed, digest(outcomes, t.Contexts), nil})
+				if t.Sampled && seed == t.Seeds[0] && step == len(t.Course)-1 {
+					all[len(all)-1].Sample = cases.Keep(outcomes)
+				}
 			}
 		}
 	}

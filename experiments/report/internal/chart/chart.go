@@ -1,8 +1,7 @@
-// Package chart draws the report's plots as SVG, in one colour-blind safe style.
+// Package chart draws the report's plots as SVG and PDF, in one style.
 package chart
 
 import (
-	"bytes"
 	"image/color"
 	"math"
 	"strconv"
@@ -13,26 +12,30 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
 )
 
-// The colours of Okabe and Ito, and greys.
+// The greys. The page's dark theme replaces some of them by value.
 var (
-	Blue      = rgb(0x0072b2)
-	Vermilion = rgb(0xd55e00)
-	Green     = rgb(0x009e73)
-	Purple    = rgb(0xcc79a7)
-	Orange    = rgb(0xe69f00)
-	Sky       = rgb(0x56b4e9)
-	Ink       = rgb(0x222222)
-	Grey      = rgb(0x888888)
-	Pale      = rgb(0xcccccc)
-	gridGrey  = rgb(0xebebeb)
+	Ink      = RGB(0x222222)
+	Grey     = RGB(0x888888)
+	Pale     = RGB(0xcccccc)
+	gridGrey = RGB(0xebebeb)
 )
 
-func rgb(hex uint32) color.NRGBA {
+// Colours are for series that must be told apart, on a light ground or a dark one.
+// The first six are the colour-blind safe ones of Okabe and Ito.
+var Colours = []color.NRGBA{
+	RGB(0x0072b2), RGB(0xd55e00), RGB(0x009e73), RGB(0xcc79a7), RGB(0xe69f00), RGB(0x56b4e9), RGB(0x8a5cd6),
+	RGB(0x9c6b30), RGB(0x7cae1e), RGB(0xe0287d), RGB(0x19c2b8), RGB(0xb03a3a), RGB(0x6b7fa8), RGB(0xf28e7c),
+}
+
+// Shapes go with Colours.
+var Shapes = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}}
+
+// RGB returns the colour of a number such as 0x0072b2.
+func RGB(hex uint32) color.NRGBA {
 	return color.NRGBA{R: uint8(hex >> 16), G: uint8(hex >> 8), B: uint8(hex), A: 255}
 }
 
@@ -43,13 +46,8 @@ type Style struct {
 	Dashed bool
 }
 
-// Styles are for series that must be told apart.
-var Styles = []Style{
-	{Colour: Blue, Shape: draw.CircleGlyph{}}, {Colour: Vermilion, Shape: draw.BoxGlyph{}},
-	{Colour: Green, Shape: draw.PyramidGlyph{}}, {Colour: Purple, Shape: draw.RingGlyph{}},
-	{Colour: Orange, Shape: draw.SquareGlyph{}}, {Colour: Sky, Shape: draw.TriangleGlyph{}},
-	{Colour: Ink, Shape: draw.CircleGlyph{}},
-}
+// Nth returns the style of the nth of some series that have none of their own.
+func Nth(n int) Style { return Style{Colour: Colours[n%len(Colours)], Shape: Shapes[n%len(Shapes)]} }
 
 func (s Style) line(width vg.Length) draw.LineStyle {
 	line := draw.LineStyle{Color: s.Colour, Width: width}
@@ -74,10 +72,8 @@ type Key struct {
 
 // Sizes, in points.
 const (
-	width     = 720
 	margin    = 8
 	rowHeight = 14
-	nameWidth = 36 // in characters
 )
 
 func lettering(size vg.Length) text.Style {
@@ -87,16 +83,17 @@ func lettering(size vg.Length) text.Style {
 	}
 }
 
-func newPlot(x, y string) *plot.Plot {
+func (l layout) newPlot(x, y string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
-	p.X.Label.Text, p.Y.Label.Text = label.Shorten(x, 60), y
+	p.X.Label.Text, p.Y.Label.Text = label.Shorten(x, 52), y
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = lettering(10).Font, lettering(9).Font
 		axis.Label.Padding, axis.Tick.Length, axis.Padding = 5, 3, 0
 		axis.Color, axis.Tick.Color = Grey, Grey
-		axis.Tick.Marker = plot.TickerFunc(roundTicks)
+		axis.Tick.Marker = plot.TickerFunc(func(low, high float64) []plot.Tick { return roundTicks(low, high, 7.5) })
 	}
+	p.X.Tick.Marker = plot.TickerFunc(func(low, high float64) []plot.Tick { return roundTicks(low, high, l.steps) })
 	return p
 }
 
@@ -108,12 +105,12 @@ func grid(horizontal bool) *plotter.Grid {
 	return g
 }
 
-// roundTicks marks three to eight multiples of 1, 2 or 5 times a power of ten.
-func roundTicks(low, high float64) (ticks []plot.Tick) {
-	power := math.Floor(math.Log10((high - low) / 7.5))
+// roundTicks marks multiples of 1, 2 or 5 times a power of ten, in at most so many steps.
+func roundTicks(low, high, steps float64) (ticks []plot.Tick) {
+	power := math.Floor(math.Log10((high - low) / steps))
 	step := math.Pow(10, power)
 	for _, multiple := range []float64{1, 2, 5, 10} {
-		if (high-low)/(step*multiple) <= 7.5 {
+		if (high-low)/(step*multiple) <= steps {
 			if step *= multiple; multiple == 10 {
 				power++
 			}
@@ -152,49 +149,4 @@ type painter func(c draw.Canvas, at func(x, y float64) vg.Point)
 func (paint painter) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
 	paint(c, func(x, y float64) vg.Point { return vg.Point{X: toX(x), Y: toY(y)} })
-}
-
-// render sets plots side by side under a legend.
-func render(height vg.Length, legend []Key, plots ...*plot.Plot) []byte {
-	places, legendHeight := layOut(legend)
-	svg := vgsvg.New(width, height+legendHeight+2*margin)
-	c := draw.New(svg)
-	c.SetColor(color.White)
-	c.Fill(c.Path())
-	c = draw.Crop(c, margin, -2*margin, margin, -margin)
-	for i, key := range legend {
-		at := vg.Point{X: c.Min.X + places[i].X, Y: c.Max.Y - places[i].Y}
-		if key.Shape != nil {
-			key.mark(c, at.Add(vg.Point{X: 7}), 3)
-		} else if key.Dashed {
-			c.StrokeLine2(key.line(1), at.X, at.Y, at.X+13, at.Y)
-		} else {
-			c.StrokeLine2(key.line(6), at.X+1, at.Y, at.X+13, at.Y)
-		}
-		c.FillText(lettering(9), at.Add(vg.Point{X: 17}), label.Shorten(key.Name, nameWidth))
-	}
-	tiles := plot.Align([][]*plot.Plot{plots}, draw.Tiles{Rows: 1, Cols: len(plots), PadX: 18}, draw.Crop(c, 0, 0, 0, -legendHeight))
-	for i, p := range plots {
-		p.Draw(tiles[0][i])
-	}
-	var b bytes.Buffer
-	_, _ = svg.WriteTo(&b) // a buffer cannot fail
-	// The font is named once, with others of the same metrics for machines that lack it.
-	out := bytes.ReplaceAll(b.Bytes(), []byte(`style="font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`), []byte(`style="`))
-	_, out, _ = bytes.Cut(out, []byte("<svg "))
-	return append([]byte(`<svg font-family="Liberation Sans,Arial,Helvetica,sans-serif" `), out...)
-}
-
-// layOut flows a legend's keys into lines, measured down from its top left.
-func layOut(legend []Key) (places []vg.Point, height vg.Length) {
-	at := vg.Point{Y: rowHeight / 2}
-	for _, key := range legend {
-		room := 32 + lettering(9).Width(label.Shorten(key.Name, nameWidth))
-		if at.X+room > width-2*margin {
-			at = vg.Point{Y: at.Y + rowHeight}
-		}
-		places, height = append(places, at), at.Y+rowHeight
-		at.X += room
-	}
-	return places, height
 }

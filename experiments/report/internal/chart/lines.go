@@ -12,6 +12,9 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
 )
 
+// MostNamed is how many lines a plot can tell apart.
+const MostNamed = 10
+
 // A Point is a value at a place on the x axis.
 type Point struct {
 	X float64
@@ -22,6 +25,8 @@ type Point struct {
 type Series struct {
 	Key
 	Points []Point
+	// Level, if set, is drawn right across in place of points.
+	Level *float64
 }
 
 // A Panel is one plot of Lines. Its first series is drawn on top.
@@ -38,12 +43,24 @@ type Panel struct {
 }
 
 // Lines draws panels side by side, with the first one's series as the legend.
-func Lines(panels ...Panel) []byte {
-	var plots []*plot.Plot
+func Lines(panels ...Panel) Figure {
+	var legend []Key
+	for _, s := range panels[0].Series {
+		if !slices.ContainsFunc(legend, func(k Key) bool { return k.Name == s.Name }) {
+			legend = append(legend, s.Key)
+		}
+	}
+	return Figure{210, legend, func(l layout) []*plot.Plot { return l.lines(panels) }}
+}
+
+func (l layout) lines(panels []Panel) (plots []*plot.Plot) {
 	for _, panel := range panels {
-		p := newPlot(panel.X, panel.Y)
+		p := l.newPlot(panel.X, panel.Y)
 		places := map[float64]bool{}
 		for _, s := range panel.Series {
+			if s.Level != nil {
+				cover(&p.Y, *s.Level)
+			}
 			for _, point := range s.Points {
 				low, high := point.ends()
 				cover(&p.X, point.X)
@@ -56,20 +73,14 @@ func Lines(panels ...Panel) []byte {
 		p.Add(grid(true), painter(panel.paint))
 		plots = append(plots, p)
 	}
-	var legend []Key
-	for _, s := range panels[0].Series {
-		if !slices.ContainsFunc(legend, func(k Key) bool { return k.Name == s.Name }) {
-			legend = append(legend, s.Key)
-		}
-	}
-	return render(240, legend, plots...)
+	return plots
 }
 
 func (panel Panel) scale(x *plot.Axis, places []float64) {
 	var ticks plot.ConstantTicks
 	if panel.Names != nil {
 		for i, name := range panel.Names {
-			ticks = append(ticks, plot.Tick{Value: float64(i), Label: label.Shorten(name, max(6, 66/len(panel.Names)))})
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: label.Shorten(name, max(4, 46/len(panel.Names)))})
 		}
 		x.Min, x.Max, x.Tick.Marker = -0.5, float64(len(ticks))-0.5, ticks
 		return
@@ -80,7 +91,7 @@ func (panel Panel) scale(x *plot.Axis, places []float64) {
 	}
 	room := math.Pow(x.Max/x.Min, 0.04)
 	x.Min, x.Max, x.Scale = x.Min/room, x.Max*room, plot.LogScale{}
-	if len(places) > 8 {
+	if len(places) > 6 {
 		places = nil
 		for power := int(math.Floor(math.Log10(x.Min))); math.Pow10(power) <= x.Max; power++ {
 			places = append(places, math.Pow10(power), 3*math.Pow10(power))
@@ -97,9 +108,14 @@ func (panel Panel) scale(x *plot.Axis, places []float64) {
 
 func (panel Panel) paint(c draw.Canvas, at func(x, y float64) vg.Point) {
 	for i, s := range slices.Backward(panel.Series) {
+		if s.Level != nil {
+			y := at(1, *s.Level).Y
+			c.StrokeLine2(s.line(1.2), c.Min.X, y, c.Max.X, y)
+			continue
+		}
 		var dodge vg.Point // keeps bars at one x from hiding each other
 		if panel.Swept && !panel.Loose && s.Shape != nil {
-			dodge.X = 1.6 * vg.Length(float64(i)-float64(min(len(panel.Series), len(Styles))-1)/2)
+			dodge.X = 1.6 * vg.Length(float64(i)-float64(min(len(panel.Series), MostNamed)-1)/2)
 		}
 		var line, lows, highs []vg.Point
 		for _, p := range s.Points {

@@ -31,12 +31,12 @@ type Column struct {
 }
 
 // rowPlot returns a plot with a line for each name, from the top down.
-func rowPlot(x string, names []string, labelled bool) *plot.Plot {
-	p := newPlot(x, "")
+func (l layout) rowPlot(x string, names []string, labelled bool) *plot.Plot {
+	p := l.newPlot(x, "")
 	var ticks plot.ConstantTicks
 	for i, name := range names {
 		if labelled {
-			ticks = append(ticks, plot.Tick{Value: -float64(i), Label: label.Shorten(name, nameWidth) + " "})
+			ticks = append(ticks, plot.Tick{Value: -float64(i), Label: label.Shorten(name, l.name) + " "})
 		}
 	}
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0.4-float64(len(names)), 0.6, ticks
@@ -47,17 +47,24 @@ func rowPlot(x string, names []string, labelled bool) *plot.Plot {
 func rowsHeight(rows int) vg.Length { return vg.Length(36 + rowHeight*rows) }
 
 // Intervals draws a dot and its interval for each row in each column.
-func Intervals(rows, legend []Key, columns ...Column) []byte {
+func Intervals(rows []Key, columns ...Column) Figure {
+	return Figure{rowsHeight(len(rows)), nil, func(l layout) []*plot.Plot { return l.intervals(rows, columns) }}
+}
+
+func (l layout) intervals(rows []Key, columns []Column) (plots []*plot.Plot) {
+	l.steps = 4.9
 	var names []string
 	for _, row := range rows {
 		names = append(names, row.Name)
 	}
-	var plots []*plot.Plot
 	for i, column := range columns {
-		p := rowPlot(column.Name, names, i == 0)
+		p := l.rowPlot(column.Name, names, i == 0 || l.stacked)
 		for _, v := range column.Values {
 			low, high := v.ends()
 			cover(&p.X, low, high)
+		}
+		if column.Zero {
+			cover(&p.X, 0)
 		}
 		pad(&p.X, 0.05)
 		p.Add(grid(false), painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
@@ -74,14 +81,12 @@ func Intervals(rows, legend []Key, columns ...Column) []byte {
 		}))
 		plots = append(plots, p)
 	}
-	return render(rowsHeight(len(rows)), legend, plots...)
+	return plots
 }
 
 // Shares draws a bar for each name, split among the parts in proportion to its amounts.
-func Shares(x string, names []string, parts []Key, amounts [][]float64) []byte {
-	p := rowPlot(x, names, true)
-	p.X.Min, p.X.Max = 0, 1
-	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+func Shares(x string, names []string, parts []Key, amounts [][]float64) Figure {
+	bars := painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for row, own := range amounts {
 			var total, start float64
 			for _, amount := range own {
@@ -95,12 +100,17 @@ func Shares(x string, names []string, parts []Key, amounts [][]float64) []byte {
 				}
 			}
 		}
-	}))
+	})
 	var legend []Key
 	for part, key := range parts {
 		if slices.ContainsFunc(amounts, func(own []float64) bool { return own[part] > 0 }) {
 			legend = append(legend, key)
 		}
 	}
-	return render(rowsHeight(len(names)), legend, p)
+	return Figure{rowsHeight(len(names)), legend, func(l layout) []*plot.Plot {
+		p := l.rowPlot(x, names, true)
+		p.X.Min, p.X.Max = 0, 1
+		p.Add(bars)
+		return []*plot.Plot{p}
+	}}
 }

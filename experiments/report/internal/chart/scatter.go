@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -20,15 +21,20 @@ type Dot struct {
 
 // Scatter draws named dots, and the frontier of those that no other beats with
 // less x and more y. Earlier dots get the better places for their names.
-func Scatter(x, y string, dots []Dot, legend []Key) []byte {
-	p := newPlot(x, y)
+func Scatter(x, y string, dots []Dot) Figure {
+	return Figure{260, []Key{front}, func(l layout) []*plot.Plot { return []*plot.Plot{l.scatter(x, y, dots)} }}
+}
+
+var front = Key{"frontier", Style{Colour: Grey, Dashed: true}}
+
+func (l layout) scatter(x, y string, dots []Dot) *plot.Plot {
+	p := l.newPlot(x, y)
 	for _, d := range dots {
 		cover(&p.X, d.X)
 		cover(&p.Y, d.Y)
 	}
 	pad(&p.X, 0.08)
 	pad(&p.Y, 0.07)
-	front := Key{"frontier", Style{Colour: Grey, Dashed: true}}
 	p.Add(grid(true), painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		var steps []vg.Point
 		for _, d := range frontier(dots) {
@@ -40,13 +46,13 @@ func Scatter(x, y string, dots []Dot, legend []Key) []byte {
 			taken = append(taken, around(at(d.X, d.Y), 3.5, 3.5))
 		}
 		for _, d := range dots {
-			taken = append(taken, name(c, label.Shorten(d.Name, nameWidth), at(d.X, d.Y), taken))
+			taken = append(taken, name(c, label.Shorten(d.Name, l.name), at(d.X, d.Y), taken))
 		}
 		for _, d := range slices.Backward(dots) {
 			d.mark(c, at(d.X, d.Y), 3)
 		}
 	}))
-	return render(300, append(legend, front), p)
+	return p
 }
 
 func frontier(dots []Dot) (best []Dot) {

@@ -24,17 +24,15 @@ type SpanLabels struct {
 
 // Spans packs spans, given in order of their start, into lanes. Those of no
 // length go in a strip below. A stressed span starts with a dot.
-func Spans(labels SpanLabels, length int, spans []Span) []byte {
+func Spans(labels SpanLabels, length int, spans []Span) Figure {
 	lanes, count := pack(spans)
 	strip := -max(1.5, float64(count)/24)
-	p := newPlot(labels.X, labels.Y)
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, float64(max(length, 1)), 2*strip, float64(count)+1
-	p.Y.Tick.Marker = plot.TickerFunc(func(_, high float64) []plot.Tick { return roundTicks(0, max(high, 4)) })
 	mark, stress := Key{labels.Mark, Style{Colour: Ink, Shape: draw.PlusGlyph{}}}, Key{labels.Stress, Style{Colour: Ink, Shape: draw.RingGlyph{}}}
-	p.Add(painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+	paint := painter(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		thickness := min(8, 0.7*(at(0, 1).Y-at(0, 0).Y))
 		bars, marks := make([]vg.Path, len(labels.Kinds)), vg.Path{}
 		var stressed []vg.Point
+		ticked := map[[2]int]bool{}
 		for i, s := range spans {
 			y := float64(lanes[i])
 			if lanes[i] == 0 {
@@ -43,7 +41,10 @@ func Spans(labels SpanLabels, length int, spans []Span) []byte {
 			start, end := at(float64(s.Start), y), at(float64(s.End), y)
 			end.X = max(end.X-0.6, start.X+0.5)
 			if lanes[i] == 0 {
-				c.StrokeLine2(labels.Kinds[s.Kind].line(0.8), start.X, start.Y-4, start.X, start.Y+4)
+				if place := [2]int{s.Kind, int(start.X)}; !ticked[place] { // thousands may share a few hundred places
+					ticked[place] = true
+					c.StrokeLine2(labels.Kinds[s.Kind].line(0.8), start.X, start.Y-4, start.X, start.Y+4)
+				}
 			} else {
 				segment(&bars[s.Kind], start, end)
 			}
@@ -65,8 +66,14 @@ func Spans(labels SpanLabels, length int, spans []Span) []byte {
 		for _, point := range stressed {
 			stress.mark(c, point, 2)
 		}
-	}))
-	return render(vg.Length(min(340, 90+6*count)), slices.Concat(labels.Kinds, []Key{mark, stress}), p)
+	})
+	return Figure{vg.Length(min(300, 90+6*count)), slices.Concat(labels.Kinds, []Key{mark, stress}), func(l layout) []*plot.Plot {
+		p := l.newPlot(labels.X, labels.Y)
+		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, float64(max(length, 1)), 2*strip, float64(count)+1
+		p.Y.Tick.Marker = plot.TickerFunc(func(_, high float64) []plot.Tick { return roundTicks(0, max(high, 4), 7.5) })
+		p.Add(paint)
+		return []*plot.Plot{p}
+	}}
 }
 
 func segment(path *vg.Path, from, to vg.Point) {

@@ -3,8 +3,10 @@ package sheet
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,9 +29,12 @@ type Cell struct {
 	Signed   bool
 	// Positive says that the figure is never 0, however small.
 	Positive bool
-	// Shade, from 0 to 1, and Strong stress the cell on a page.
-	Shade  float64
+	// Strong sets the cell in bold, on a page and in LaTeX.
 	Strong bool
+	// The rest are for a page: a Shade from 0 to 1, a Class for its style sheet, a
+	// Hint, the Colour of a dot before the text, and a sampled Question to link to.
+	Shade                         float64
+	Class, Hint, Colour, Question string
 }
 
 // Main returns the cell's text or rounded figure.
@@ -168,14 +173,29 @@ var latex = strings.NewReplacer(
 	"[", "{[}", "]", "{]}", "*", "{*}", "`", `\textasciigrave{}`, "--", "-{}-",
 )
 
+// EscapeLaTeX returns text on one line, as LaTeX prints it.
+func EscapeLaTeX(text string) string { return latex.Replace(label.Line(text)) }
+
 // LaTeX returns a tabular that needs the booktabs package.
 func (t Table) LaTeX() []byte {
 	lines := t.markup(latex.Replace, func(c Cell) string {
-		if c.Interval == nil {
-			return "$" + c.Main() + "$"
+		main := "$" + c.Main() + "$"
+		if c.Strong {
+			main = `$\mathbf{` + c.Main() + "}$"
 		}
-		return "$" + c.Main() + `$ {\scriptsize $` + c.Range() + "$}"
+		if c.Interval == nil {
+			return main
+		}
+		return main + ` {\scriptsize $` + c.Range() + "$}"
 	})
+	for column, name := range t.Head {
+		lines[0][column] = stacked(label.Line(name))
+		for i, row := range t.Rows {
+			if c := row[column]; c.Strong && c.Value == nil {
+				lines[1+i][column] = `\textbf{` + lines[1+i][column] + "}"
+			}
+		}
+	}
 	var b bytes.Buffer
 	b.WriteString("% Needs \\usepackage{booktabs}.\n\\begin{tabular}{" + strings.Join(t.alignments("l", "r"), "") + "}\n\\toprule\n")
 	for i, line := range lines {
@@ -185,4 +205,41 @@ func (t Table) LaTeX() []byte {
 	}
 	b.WriteString("\\bottomrule\n\\end{tabular}\n")
 	return b.Bytes()
+}
+
+var headWord = regexp.MustCompile(`[^ -]*[ -]?`)
+
+// stacked breaks a long heading into lines, to keep its column narrow.
+func stacked(head string) string {
+	const width = 13
+	lines := []string{""}
+	for _, word := range headWord.FindAllString(head, -1) {
+		if last := len(lines) - 1; lines[last] == "" || len(lines[last])+len(word) <= width {
+			lines[last] += word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	for i := range lines {
+		lines[i] = latex.Replace(strings.TrimSpace(lines[i]))
+	}
+	if len(lines) == 1 {
+		return lines[0]
+	}
+	return `\shortstack{` + strings.Join(lines, `\\`) + "}"
+}
+
+// MarkBest makes Strong the highest figures of a column, as rounded, or the lowest
+// if sign is -1. Only the rows that compete count, and there must be one that is worse.
+func (t Table) MarkBest(column int, sign float64, competes func(row int) bool) {
+	var rivals []*Cell
+	for i, row := range t.Rows {
+		if row[column].Value != nil && competes(i) {
+			rivals = append(rivals, &row[column])
+		}
+	}
+	slices.SortStableFunc(rivals, func(a, b *Cell) int { return cmp.Compare(sign**b.Value, sign**a.Value) })
+	for _, c := range rivals {
+		c.Strong = c.Main() == rivals[0].Main() && c.Main() != rivals[len(rivals)-1].Main()
+	}
 }

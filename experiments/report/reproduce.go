@@ -1,0 +1,95 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
+	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
+)
+
+// A recipe is what it takes to run the experiment again.
+type recipe struct {
+	Command string
+	Facts   []term
+	Config  string
+	File    download
+}
+
+func (p *page) addReproduction() {
+	s := p.section("reproduce", "Run it again", "")
+	if p.configText == nil {
+		return
+	}
+	r := recipe{
+		Command: "mempolicy run " + folder.ConfigFile + " --out again",
+		Config:  string(p.configText), File: newDownload(folder.ConfigFile, folder.ConfigFile, "application/toml", p.configText),
+	}
+	if p.Baseline != "" {
+		r.Command += " --baseline " + shellWord(p.Baseline)
+	}
+	if p.NoText {
+		r.Command += " --no-text"
+	}
+	fact := func(name, value string) {
+		if value != "" {
+			r.Facts = append(r.Facts, term{Word: name, Meaning: value})
+		}
+	}
+	program := p.manifest.Program
+	fact("seeds", strings.ReplaceAll(strings.Trim(fmt.Sprint(p.config.Seeds), "[]"), " ", ", "))
+	fact("swept", strings.Join(sweptKeys(p.Policies), ", "))
+	fact("return", p.Formula())
+	if program.Hash != "" {
+		fact("version", "mempolicy "+program.Version+", built with "+program.Go+" for "+program.Platform)
+		fact("commit", cmp.Or(program.Revision(), "not recorded, since the program was built without version control information"))
+		fact("program hash", program.Hash)
+	}
+	for _, data := range p.manifest.Data {
+		fact("notes on "+data.Kind, strings.Join(data.Notes, "; "))
+	}
+	s.Content = r
+	p.addTable(s, p.streamsTable())
+}
+
+func (p *page) streamsTable() sheet.Table {
+	t := sheet.Table{Head: []string{"stream", "path", "memory", "context", "episodes", "data hash"}}
+	streams := p.config.Streams
+	if p.config.Stream != nil {
+		streams = append([]streamConfig{*p.config.Stream}, streams...)
+	}
+	swept := sweptKeys(p.Policies)
+	tokens := func(key string, own, shared int) sheet.Cell {
+		if own == 0 && slices.Contains(swept, "budget."+key) {
+			return sheet.Cell{Text: "swept"}
+		}
+		return count(cmp.Or(own, shared))
+	}
+	// The manifest lists each data set once, in the order that they were loaded.
+	for _, data := range p.manifest.Data {
+		like := slices.DeleteFunc(slices.Clone(streams), func(s streamConfig) bool { return s.Kind != data.Kind || s.Path != data.Path })
+		if len(like) == 0 {
+			like = []streamConfig{{Kind: data.Kind, Path: data.Path}}
+		} else if at := slices.Index(streams, like[0]); len(like) > 1 {
+			streams = slices.Delete(slices.Clone(streams), at, at+1)
+		}
+		s := like[0]
+		t.Rows = append(t.Rows, []sheet.Cell{
+			{Text: s.name()}, {Text: s.Path}, tokens("memory", s.Budget.Memory, p.config.Budget.Memory), tokens("context", s.Budget.Context, p.config.Budget.Context),
+			count(data.Episodes), {Text: data.Hash, Class: "hash"},
+		})
+	}
+	return t
+}
+
+var plainWord = regexp.MustCompile(`^[\w.=@-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
