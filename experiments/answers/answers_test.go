@@ -100,6 +100,9 @@ func TestAnUnusableReplyDropsItsQuestionForEveryPolicy(t *testing.T) {
 		if strings.Contains(prompt, "brown3.") {
 			return llmtest.Response{Status: 400, Body: `{"error":{"message":"Filtered.","code":"content_filter"}}`}
 		}
+		if strings.Contains(prompt, "brown4.") {
+			return llmtest.Response{Content: "brown4", Finish: "length"}
+		}
 		if askedThing.MatchString(prompt) {
 			return readColour(prompt)
 		}
@@ -107,7 +110,8 @@ func TestAnUnusableReplyDropsItsQuestionForEveryPolicy(t *testing.T) {
 	})
 	got, tables := score(t, dir, Options{})
 	if g := got.Groups[0]; g.Scores[0].Dropped != 1 || g.Policies[0].Scores["f1"].Categories[1].Questions != 7 || g.Policies[1].Unusable != 1 ||
-		means(g.Policies[1], "f1") != "0.899 kettles=1.000 violins=0.667" || !strings.Contains(tables, "Do not trust the score judged") {
+		means(g.Policies[1], "f1") != "0.899 kettles=1.000 violins=0.667" || !strings.Contains(tables, "Do not trust the score judged") ||
+		!strings.Contains(tables, "1 answer cut off") {
 		t.Errorf("got\n%s", tables)
 	}
 	serve(t, func(string) llmtest.Response { return says(" ") })

@@ -123,7 +123,10 @@ func (x examiner) mark(ctx context.Context, it *item) error {
 	reply, err := x.reader.Answer(ctx, reader.Question{
 		Text: it.event.Text, Time: it.event.Time, Context: it.notes, Seed: it.Seed, InFull: benchmarks[it.group.Kind].inFull,
 	})
-	if it.Answer = reply.Text; err != nil {
+	// Benchmarks' authors score an answer that runs on as far as it got.
+	fault, _ := errors.AsType[*llm.ReplyError](err)
+	it.Answer, it.CutOff = reply.Text, fault != nil && fault.Fault == llm.Truncated && reply.Text != ""
+	if err != nil && !it.CutOff {
 		return it.excuse(err)
 	}
 	gold, byMetric, tried := goldOf(it.event), map[string]float64{}, map[string]bool{}

@@ -33,6 +33,7 @@ type item struct {
 	Reference string             `json:"reference"`
 	Answer    string             `json:"answer"`
 	Scores    map[string]float64 `json:"scores"`
+	CutOff    bool               `json:"cut_off,omitempty"`
 	// Unusable says why a score is missing.
 	Unusable string `json:"unusable,omitempty"`
 
@@ -148,7 +149,11 @@ func (p *entrant) takeContexts(g *group, plays map[play][]contextLine) error {
 		if !slices.Contains(p.Seeds, record.Seed) {
 			continue
 		}
-		ep := g.episodes[slices.IndexFunc(g.episodes, func(ep *episode) bool { return ep.ID == record.Episode })]
+		known := slices.IndexFunc(g.episodes, func(ep *episode) bool { return ep.ID == record.Episode })
+		if known < 0 {
+			return fmt.Errorf("only some policies were tested on episode %q; %s", record.Episode, rerun)
+		}
+		ep := g.episodes[known]
 		contexts := plays[play{p.Name, record.Seed, ep.ID}]
 		positions, found := ep.place(contexts)
 		if !found || len(contexts) != record.Score.Questions {

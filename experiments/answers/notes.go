@@ -32,7 +32,7 @@ func (ep *episode) notesOf(c *contextLine) ([]reader.Entry, error) {
 			n.at = max(n.at, at)
 		}
 		if n.parts = []string{entry.Text}; entry.Text == "" && n.at >= 0 {
-			n.parts[0] = ep.Events[n.at].Text
+			n.parts[0] = ep.Events[ep.turns[entry.Sources[0]]].Text
 		}
 		if i := slices.IndexFunc(notes, func(other note) bool { return n.single && other.single && other.at == n.at }); i >= 0 {
 			notes[i].parts = append(notes[i].parts, n.parts...)

@@ -80,10 +80,13 @@ func successIn(r *results.Record) results.Ratio {
 }
 
 func (r *run) summarise() error {
-	example, scored := "", false
+	example, scored, cutOff := "", false, 0
 	for _, g := range r.Groups {
 		for _, p := range g.Policies {
 			for _, it := range p.items {
+				if it.CutOff {
+					cutOff++
+				}
 				if it.Unusable != "" {
 					p.Unusable, example = p.Unusable+1, it.Unusable
 				}
@@ -100,6 +103,9 @@ func (r *run) summarise() error {
 	}
 	if !scored {
 		return fmt.Errorf("no question has a score for every policy; %s has the replies, such as: %s", filepath.Join(r.options.Out, answersFile), example)
+	}
+	if cutOff > 0 {
+		r.note("Scored as far as they got: %s cut off at the limit, which llm.roles.reader.max_tokens sets.", label.Count(cutOff, "answer"))
 	}
 	if example != "" {
 		r.note("A question is dropped for all policies if a reply is unusable for any. One was: %s.", label.Line(example))
