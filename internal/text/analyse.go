@@ -43,7 +43,7 @@ func (a *Analyser) Analyse(s string) *Doc {
 		a.seen = map[string]*chunk{}
 	}
 	a.terms, a.marks, a.describer = a.terms[:0], [numMarks]int{}, describer{}
-	d := &Doc{Text: s, Hash: hash.String(strings.TrimSpace(s))}
+	d := &Doc{Text: s, Hash: hash.String(strings.TrimSpace(s)), derived: new(derived)}
 	for piece := range chunks(s) {
 		c := a.seen[piece]
 		if c == nil {
@@ -60,6 +60,10 @@ func (a *Analyser) Analyse(s string) *Doc {
 	d.Keys = keys(a.terms)
 	d.Terms, d.content = distinct(a.terms)
 	d.Facets = facets(d)
+	if d.Pieces != nil {
+		pieces, content := distinct(d.Pieces)
+		d.Pieces = slices.DeleteFunc(pieces[:content], func(t Term) bool { return d.Has(t.ID) })
+	}
 	for _, t := range d.Content() {
 		d.Tally.Count(t)
 	}
@@ -94,6 +98,7 @@ func facets(d *Doc) (out []Term) {
 
 func (a *Analyser) addChunk(d *Doc, c *chunk) {
 	d.Tokens += c.tokens
+	d.Pieces = append(d.Pieces, c.pieces...)
 	a.marks[Questions] += c.questions
 	a.marks[Exclamations] += c.exclamations
 	a.marks[Code] += c.code

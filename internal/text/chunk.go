@@ -14,6 +14,7 @@ import (
 // two, so each distinct chunk is tokenised and stemmed only once.
 type chunk struct {
 	words  []word
+	pieces []Term
 	tokens int
 
 	questions, exclamations, code, quotes int
@@ -54,6 +55,10 @@ func readChunk(s string) *chunk {
 	c := &chunk{tokens: tokens}
 	for _, spelling := range Spellings(s) {
 		c.words = append(c.words, readWord(spelling))
+		for _, piece := range piecesOf(spelling) {
+			w := readWord(piece)
+			c.pieces = append(c.pieces, Term{ID: w.id, Count: 1, Class: w.class})
+		}
 	}
 	for _, r := range s {
 		switch r {

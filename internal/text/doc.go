@@ -23,6 +23,9 @@ type Doc struct {
 	// Facets are terms for its topics, alone and paired with its subject. A
 	// text on more than a few topics has none.
 	Facets []Term
+	// Pieces are the words inside its identifiers, such as those of CacheWarmer,
+	// that are not among Terms.
+	Pieces []Term
 	// Keys are its first words, hashed into the rows of a table of word weights.
 	Keys  []uint16
 	Marks [numMarks]uint16
@@ -37,6 +40,8 @@ type Doc struct {
 	Year      int16  // the last year named, or 0
 	// Vector is its embedding, or nil.
 	Vector []float32
+
+	derived *derived
 }
 
 // Speaker is the Subject of a text in the first person.

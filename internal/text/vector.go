@@ -8,7 +8,7 @@ func (d *Doc) WithVector(vector []float32) *Doc {
 		return d
 	}
 	embedded := *d
-	embedded.Vector = vector
+	embedded.Vector, embedded.derived = vector, new(derived)
 	return &embedded
 }
 

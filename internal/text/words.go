@@ -65,6 +65,22 @@ func Spellings(s string) []string {
 	return out
 }
 
+// piecesOf splits an identifier at its capitals, so that parseHTTPHeader gives
+// parse, HTTP and Header. A plain word has no pieces.
+func piecesOf(spelling string) (pieces []string) {
+	runes, start := []rune(spelling), 0
+	for i := 1; i < len(runes); i++ {
+		endsAcronym := i+2 < len(runes) && unicode.IsLower(runes[i+1])
+		if unicode.IsUpper(runes[i]) && (!unicode.IsUpper(runes[i-1]) || endsAcronym) {
+			pieces, start = append(pieces, string(runes[start:i])), i
+		}
+	}
+	if start == 0 {
+		return nil
+	}
+	return append(pieces, string(runes[start:]))
+}
+
 // fold removes case, and the accents and vowel points that writers often leave out.
 func fold(s string) string {
 	return strings.Map(func(r rune) rune {

@@ -1,0 +1,213 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Part is a sentence or clause of a text, or a passage of several.
+type Part struct {
+	// Doc is the text from Start to End, after its speaker's name if it has one.
+	Doc        *Doc
+	Start, End int // in bytes
+	// Dated is the part without its label, where its line starts as the lines of a
+	// recalled context do. Otherwise it is nil.
+	Dated *Doc
+}
+
+// A Grain says how finely a text is cut. Either is coarser for a long text.
+type Grain uint8
+
+// The grains.
+const (
+	Clauses Grain = iota
+	Passages
+)
+
+// usualParts is the number of parts past which neighbours are joined.
+var usualParts = [...]int{Clauses: 64, Passages: 4}
+
+// longestPart bounds a part's own text, in bytes. That is about 128 tokens.
+const longestPart = 560
+
+// derived holds what is worked out from a Doc only if it is asked for.
+type derived struct {
+	cut   [len(usualParts)]sync.Once
+	parts [len(usualParts)][]Part
+	trim  sync.Once
+	terse *Doc
+}
+
+// Parts cuts d into parts, in order. Do not change the slice.
+func Parts(d *Doc, g Grain) []Part {
+	if d.derived == nil {
+		return cut(d, g)
+	}
+	d.derived.cut[g].Do(func() { d.derived.parts[g] = cut(d, g) })
+	return d.derived.parts[g]
+}
+
+// A span is a range of a text, with what must be said before it when it stands alone.
+type span struct {
+	start, end             int
+	date, speaker, subject string
+}
+
+func cut(d *Doc, g Grain) []Part {
+	spans := spansOf(d.Text)
+	if most := usualParts[g]; len(spans) > most {
+		spans = joinShort(spans, min(longestPart, 2*len(d.Text)/most))
+	}
+	parts := make([]Part, len(spans))
+	for i, s := range spans {
+		body := s.speaker + s.subject + d.Text[s.start:s.end]
+		parts[i] = Part{Doc: d, Start: s.start, End: s.end}
+		if text := s.date + body; text != d.Text {
+			parts[i].Doc = Analyse(text).WithVector(d.Vector)
+		}
+		if s.date != "" {
+			parts[i].Dated = Analyse(body)
+		}
+	}
+	return parts
+}
+
+// joinShort joins neighbours for as long as they fit a number of bytes.
+func joinShort(spans []span, most int) []span {
+	joined := spans[:1]
+	for _, s := range spans[1:] {
+		if last := &joined[len(joined)-1]; s.end-last.start <= most && s.date == "" && last.date == "" {
+			last.end = s.end
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+var (
+	dateLabel    = regexp.MustCompile(`^\[\d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,24}\] `)
+	speakerLabel = regexp.MustCompile(`^\p{Lu}[\pL\pM.'’-]{0,19}(?: [\p{Lu}\d][\pL\pM\d.'’-]{0,19}){0,2}: `)
+	bullet       = regexp.MustCompile(`^(?:[-*•+]|\d{1,3}[.)]) `)
+)
+
+// Spoken splits "Ana: hello" into its label, "Ana: ", and the rest. The label may be empty.
+func Spoken(s string) (label, rest string) {
+	if colon := strings.Index(s[:min(len(s), 64)], ": "); colon > 0 {
+		label = speakerLabel.FindString(s[:colon+2])
+	}
+	return label, s[len(label):]
+}
+
+// spansOf cuts each line into clauses. A line that cannot stand alone, such as
+// one of code or a short item of a list, stays with the one before it.
+func spansOf(text string) (spans []span) {
+	var lead span // of the line before
+	var fenced, opened bool
+	offset := 0
+	for raw := range strings.Lines(text) {
+		line := strings.TrimSpace(raw)
+		start, indented := offset+strings.Index(raw, line), raw[0] == ' ' || raw[0] == '\t'
+		if offset += len(raw); line == "" {
+			continue
+		}
+		fence := strings.HasPrefix(line, "```")
+		listed := strings.IndexByte(line[:min(len(line), 5)], ' ') > 0 && bullet.MatchString(line)
+		labels := 0
+		if !fenced {
+			lead, labels = leadOf(line, lead, len(spans) == 0, indented)
+		}
+		verbatim := fenced || fence || isTechnical(line[labels:])
+		clings := opened && labels == 0 || fenced || verbatim && (indented || len(line) < 4) || listed && len(strings.Fields(line)) <= 4
+		for i, s := range clausesOf(line[labels:], verbatim) {
+			s.start, s.end, s.date, s.speaker = s.start+start+labels, s.end+start+labels, lead.date, lead.speaker
+			wordless := !strings.ContainsFunc(text[s.start:s.end], isWordRune)
+			if n := len(spans); n > 0 && (i == 0 && clings || wordless) && s.end-spans[n-1].start <= longestPart {
+				spans[n-1].end = s.end
+			} else {
+				spans = appendWithin(spans, s, text)
+			}
+		}
+		fenced, opened = fenced != (fence && strings.Count(line, "```") == 1), strings.HasSuffix(line, ":") || line[0] == '#'
+	}
+	return spans
+}
+
+// leadOf returns the date and speaker of a line, and the length of its own labels.
+// A speaker named on the first line goes on speaking until another is.
+func leadOf(line string, before span, first, indented bool) (lead span, labels int) {
+	if indented && before.date != "" {
+		return before, 0
+	}
+	if line[0] == '[' {
+		lead.date = dateLabel.FindString(line)
+	}
+	lead.speaker, _ = Spoken(line[len(lead.date):])
+	if lead.date == "" && !first && before.speaker == "" {
+		return span{}, 0 // "Price: 5" in the midst of a text is no speaker
+	}
+	if labels = len(lead.date) + len(lead.speaker); labels == 0 && before.date == "" {
+		lead.speaker = before.speaker
+	}
+	return lead, labels
+}
+
+// isTechnical reports whether a line looks like code, a table's row or a log's.
+func isTechnical(line string) bool {
+	symbols := 0
+	for _, c := range []byte(line) {
+		if strings.IndexByte("{}=<>|\\\t", c) >= 0 {
+			symbols++
+		}
+	}
+	return symbols > 0 && 30*symbols >= len(line) || strings.HasSuffix(line, ");")
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// appendWithin appends s in pieces of at most longestPart, cut at spaces where there are any.
+func appendWithin(spans []span, s span, text string) []span {
+	for s.end-s.start > longestPart {
+		piece := s
+		if space := strings.LastIndexByte(text[s.start:s.start+longestPart], ' '); space > longestPart/2 {
+			piece.end, s.start = s.start+space, s.start+space+1
+		} else {
+			for piece.end = s.start + longestPart; piece.end > s.start+longestPart-utf8.UTFMax && !utf8.RuneStart(text[piece.end]); {
+				piece.end--
+			}
+			s.start = piece.end
+		}
+		spans, s.subject = append(spans, piece), ""
+	}
+	return append(spans, s)
+}
+
+// Join writes parts of one message on one line, with their speaker named once.
+// Cutting the line gives the parts back.
+func Join(parts []string) string {
+	var b strings.Builder
+	speaker, last := "", rune(0)
+	for i, part := range parts {
+		label, rest := Spoken(part)
+		if label == speaker {
+			part = rest
+		}
+		first, _, _ := strings.Cut(part, " ")
+		switch {
+		case i == 0:
+		case label != speaker:
+			b.WriteString("\n")
+		case strings.ContainsRune(sentenceEnds, last) || joiners[first]:
+			b.WriteString(" ")
+		default:
+			b.WriteString("; ")
+		}
+		b.WriteString(part)
+		speaker = label
+		last, _ = utf8.DecodeLastRuneInString(strings.TrimRight(part, closers))
+	}
+	return b.String()
+}
