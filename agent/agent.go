@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mempolicy/mempolicy/internal/task"
+	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/agent/internal/tasks"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -18,23 +19,17 @@ import (
 // Observe, Ask, Feedback, Attempt or Grade, then Apply choices until Pending is
 // nil. It is for one goroutine at a time.
 type Agent struct {
-	state      policy.State
+	core       core.Core
 	history    history
 	transcript Transcript
 
-	builder policy.Builder
-	pending *policy.Decision
-
-	draft  memory.Entry
-	hits   []memory.Hit
-	sample sampler
-	recall recall
-	used   []*memory.Entry
-	rating *float32
-
-	workshop Workshop
-	desk     desk
-	assets   map[uint64]*task.Asset // the entries' payloads, parsed
+	arrival arrival // of a message
+	recall  recall
+	hits    []memory.Hit // for the draft or the question
+	used    []*memory.Entry
+	rating  *float32
+	writing writing
+	desk    tasks.Desk
 }
 
 // A Transcript is the searchable record of every message, outside the budget.
@@ -45,20 +40,10 @@ type Transcript interface {
 }
 
 // An Effect is what a choice did.
-type Effect struct {
-	// Added and Removed are the IDs of the entries written and dropped, or 0.
-	Added, Removed uint64
-	// Merged is the ID of an entry with the same text that Added has absorbed.
-	Merged uint64
-	// Spent is the tokens paid for the choice itself, beside any context.
-	Spent int
-	// Work itemises Spent on a task, and Step is the place in it of the subtask that Added came from.
-	Work Bill
-	Step int
-}
+type Effect = core.Effect
 
 // ErrPending is returned for an event that arrives while a decision is waiting.
-var ErrPending = errors.New("agent: a decision is pending; apply a choice first")
+var ErrPending = core.ErrPending
 
 // Reset empties the agent and gives it new settings, keeping the room that it
 // has grown. The transcript is needed only where settings allow lookups.
@@ -69,13 +54,13 @@ func (a *Agent) Reset(settings policy.Settings, transcript Transcript) error {
 	if settings.Lookup && transcript == nil {
 		return errors.New("agent: the settings allow lookups, but there is no transcript")
 	}
-	a.state.Store.Reset()
-	a.state.Counts.Reset()
-	a.history = history{}
-	a.desk.result, a.desk.agenda, a.desk.bill = nil, nil, Bill{}
-	clear(a.assets)
-	a.state.Settings, a.state.Now, a.state.Clock = settings, time.Time{}, 0
-	a.transcript, a.pending, a.recall.context = transcript, nil, a.recall.context[:0]
+	c := &a.core
+	c.Store.Reset()
+	c.Counts.Reset()
+	c.Settings, c.Now, c.Clock, c.LastID, c.Pending, c.Context = settings, time.Time{}, 0, 0, nil, c.Context[:0]
+	a.history, a.transcript, a.writing = history{}, transcript, writing{}
+	a.arrival.waiting, a.recall.deferred = nil, false
+	a.desk.Reset(c)
 	return nil
 }
 
@@ -85,25 +70,19 @@ func New(settings policy.Settings, transcript Transcript) (*Agent, error) {
 	return a, a.Reset(settings, transcript)
 }
 
-// Store returns the agent's memory. Change it only while nothing is pending.
-func (a *Agent) Store() *memory.Store { return &a.state.Store }
+// Store returns the agent's memory. Change it only while nothing is pending. A
+// watcher does not hear of changes made that way.
+func (a *Agent) Store() *memory.Store { return &a.core.Store }
 
 // Clock returns the number of messages and tasks so far.
-func (a *Agent) Clock() int { return a.state.Clock }
+func (a *Agent) Clock() int { return a.core.Clock }
 
 // Pending returns the decision that the agent is waiting for, or nil.
-func (a *Agent) Pending() *policy.Decision { return a.pending }
-
-// await makes d the pending decision, unless it has nothing to choose from.
-func (a *Agent) await(d *policy.Decision) {
-	if len(d.Candidates) > 0 {
-		a.pending = d
-	}
-}
+func (a *Agent) Pending() *policy.Decision { return a.core.Pending }
 
 // Apply takes the pending decision's candidate at index choice.
 func (a *Agent) Apply(ctx context.Context, choice int) (Effect, error) {
-	d := a.pending
+	d := a.core.Pending
 	if d == nil {
 		return Effect{}, errors.New("agent: no decision is pending")
 	}
@@ -111,13 +90,13 @@ func (a *Agent) Apply(ctx context.Context, choice int) (Effect, error) {
 		return Effect{}, fmt.Errorf("agent: choice %d is not among the %d candidates", choice, len(d.Candidates))
 	}
 	c := d.Candidates[choice]
-	a.pending = nil
+	a.core.Pending = nil
 	switch d.Kind {
 	case policy.Draft:
 		return a.applyDraft(c), nil
 	case policy.Evict:
-		effect := a.applyEvict(c)
-		a.resume()
+		effect := a.core.ApplyEviction(c)
+		a.desk.Resume()
 		return effect, nil
 	case policy.Lookup:
 		return a.applyLookup(c), nil
@@ -126,17 +105,20 @@ func (a *Agent) Apply(ctx context.Context, choice int) (Effect, error) {
 	case policy.Feedback:
 		return a.applyFeedback(c), nil
 	default:
-		return a.applyOnTask(ctx, d.Kind, c)
+		return a.desk.Apply(ctx, d.Kind, c)
 	}
 }
 
-// Settle applies p's best choice until nothing is pending, and returns the tokens spent.
+// Settle applies p's best choice until the event is finished, and returns the tokens spent.
 func (a *Agent) Settle(ctx context.Context, p policy.Policy) (spent int, err error) {
-	for a.pending != nil {
-		effect, err := a.Apply(ctx, a.pending.Best(p))
+	for {
+		written, err := a.Proceed(ctx)
+		if spent += written; err != nil || a.core.Pending == nil {
+			return spent, err
+		}
+		effect, err := a.Apply(ctx, a.core.Pending.Best(p))
 		if spent += effect.Spent; err != nil {
 			return spent, err
 		}
 	}
-	return spent, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -107,7 +108,7 @@ func TestARepeatTakesNoRoomAndKeepsItsRecord(t *testing.T) {
 	c.settle(c.Feedback([]uint64{1, 77}, &success))
 	c.say(slices.Repeat([]string{"red tea"}, 99)...)
 	c.expect(c.Store().Entries(), "red tea")
-	if e := c.Store().Entries()[0]; e.Event() != 100 || len(e.Sources) != mostSources || e.Usage.Uses != 1 || e.Usage.Value != 0.3 {
+	if e := c.Store().Entries()[0]; e.Event() != 100 || len(e.Sources) != core.MostSources || e.Usage.Uses != 1 || e.Usage.Value != 0.3 {
 		t.Errorf("the entry has the sources %v and the usage %+v", e.Sources, e.Usage)
 	}
 }
@@ -128,29 +129,6 @@ func TestALookupFindsWhatWasForgottenAtItsPrice(t *testing.T) {
 	}
 	c.expect(c.Context(), "red tea")
 	c.expect(c.Store().Entries(), "old car")
-}
-
-func TestAnEvictionOffersTheNewcomerAndAnEvenSample(t *testing.T) {
-	const stored, sampled, draws = 100, 10, 2000
-	var entries []*memory.Entry
-	for id := range uint64(stored + 1) {
-		entries = append(entries, &memory.Entry{ID: id})
-	}
-	var s sampler
-	var offered [stored + 1]int
-	for seed := range uint64(draws) {
-		sample := s.draw(entries, sampled, seed)
-		if len(sample) != sampled+1 || sample[sampled].ID != stored {
-			t.Fatalf("seed %d offers %d entries, the last being %d", seed, len(sample), sample[len(sample)-1].ID)
-		}
-		for _, e := range sample {
-			offered[e.ID]++
-		}
-	}
-	// Each is expected 200 times, with a standard deviation of 13.4.
-	if least, most := slices.Min(offered[:stored]), slices.Max(offered[:stored]); least < 145 || most > 255 {
-		t.Errorf("entries are offered from %d to %d times", least, most)
-	}
 }
 
 func TestEventsAndChoicesOutOfTurnAreRefused(t *testing.T) {

@@ -3,6 +3,7 @@ package agent
 import (
 	"slices"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -19,19 +20,19 @@ func (a *Agent) Rate(used []uint64, success float32) error {
 }
 
 func (a *Agent) hear(used []uint64, success *float32, isNewUse bool) error {
-	if a.pending != nil {
+	if a.core.Pending != nil {
 		return ErrPending
 	}
 	a.used, a.rating = a.used[:0], success
 	for _, id := range used {
-		e := a.state.Store.Get(id)
+		e := a.core.Store.Get(id)
 		if e == nil {
 			continue
 		}
 		if isNewUse {
-			a.recordUse(e, success)
+			a.core.RecordUse(e, success)
 		} else {
-			recordOutcome(&e.Usage, *success)
+			core.RecordOutcome(&e.Usage, *success)
 		}
 		if !e.Pinned && !slices.Contains(a.used, e) {
 			a.used = append(a.used, e)
@@ -41,32 +42,16 @@ func (a *Agent) hear(used []uint64, success *float32, isNewUse bool) error {
 	return nil
 }
 
-func (a *Agent) recordUse(e *memory.Entry, success *float32) {
-	u := &e.Usage
-	u.Uses++
-	u.LastEvent, u.LastTime = a.state.Clock, a.state.Now
-	if success != nil {
-		recordOutcome(u, *success)
-	}
-}
-
-func recordOutcome(u *memory.Usage, success float32) {
-	const stepSize = 0.3
-	u.Successes += success
-	u.Failures += 1 - success
-	u.Value += stepSize * (success - u.Value)
-}
-
 func (a *Agent) offerFeedback() {
-	if len(a.used) > 0 && a.state.Settings.Allows(policy.Forget) {
-		a.await(a.builder.Feedback(&a.state, a.used, a.rating))
+	if len(a.used) > 0 && a.core.Settings.Allows(policy.Forget) {
+		a.core.Await(a.core.Builder.Feedback(&a.core.State, a.used, a.rating))
 	}
 }
 
 func (a *Agent) applyFeedback(c policy.Candidate) (effect Effect) {
 	if c.Action == policy.Forget {
 		effect.Removed = c.Target.ID
-		a.state.Store.Remove(c.Target.ID)
+		a.core.Remove(c.Target, Forgotten)
 		a.used = slices.DeleteFunc(a.used, func(e *memory.Entry) bool { return e == c.Target })
 		a.offerFeedback()
 	}

@@ -8,36 +8,66 @@ import (
 
 // history is what the agent keeps of the conversation beside its entries.
 type history struct {
-	LastID     uint64      `json:"last_id"`
-	Session    int         `json:"session"`
-	Position   int         `json:"position"`
-	Previous   *memory.Doc `json:"previous,omitempty"`
-	PreviousID uint64      `json:"previous_id,omitempty"`
-	Cues       memory.Cues `json:"cues"` // of the previous turn
+	Session  int `json:"session"`
+	Position int `json:"position"`
+	// The rest is of the previous turn. Its parts have the IDs that follow its own.
+	Previous      *memory.Doc `json:"previous,omitempty"`
+	PreviousID    uint64      `json:"previous_id,omitempty"`
+	PreviousParts int         `json:"previous_parts,omitempty"`
+	PreviousRole  string      `json:"previous_role,omitempty"`
+	PreviousEvent int         `json:"previous_event,omitempty"`
+	Cues          memory.Cues `json:"cues"`
 }
 
-// receive relates a new turn to the conversation so far, and the previous turn to it.
-func (h *history) receive(s *policy.State, draft *memory.Entry, session int) {
+// receive relates a new turn to the conversation so far, and the previous turn's
+// entries to it. It returns the turn's rarest words.
+func (h *history) receive(s *policy.State, turn *memory.Entry, session int) memory.Cues {
 	if session != h.Session {
 		h.Session, h.Position, h.Previous = session, 0, nil
 	}
-	draft.Arrival.Session, draft.Arrival.Position = session, h.Position
-	cues := measureNovelty(draft, &s.Counts)
-	if h.Previous != nil {
-		var shared float32
-		for t := range text.Shared(draft.Doc.Content(), h.Previous.Content()) {
-			shared += s.Counts.Rarity(t.ID)
-		}
-		draft.Arrival.Previous, draft.Before = describeTurn(h.Previous, shared), h.Cues
-		if previous := s.Store.Get(h.PreviousID); previous != nil {
-			previous.Arrival.Next = describeTurn(draft.Doc, shared)
-			s.Store.SetCues(previous, previous.Before, cues)
-			policy.Describe(previous)
+	cues := h.relate(s, turn)
+	for i := 0; h.Previous != nil && i <= h.PreviousParts; i++ {
+		if e := s.Store.Get(h.PreviousID + uint64(i)); e != nil {
+			e.Arrival.Next = describeTurn(turn.Doc, sharedRarity(turn.Doc, e.Doc, &s.Counts))
+			s.Store.SetCues(e, e.Before, cues)
+			policy.Describe(e)
 		}
 	}
-	s.Counts.Add(draft.Doc)
+	return cues
+}
+
+// relate places a turn, or a part of one, after the previous turn, and returns its rarest words.
+func (h *history) relate(s *policy.State, draft *memory.Entry) memory.Cues {
+	draft.Arrival.Session, draft.Arrival.Position = h.Session, h.Position
+	if h.Previous != nil {
+		draft.Arrival.Previous, draft.Before = describeTurn(h.Previous, sharedRarity(draft.Doc, h.Previous, &s.Counts)), h.Cues
+	}
+	return measureNovelty(draft, &s.Counts)
+}
+
+// remember counts a turn's words, and makes it the previous one.
+func (h *history) remember(s *policy.State, turn *memory.Entry, cues memory.Cues, parts int) {
+	s.Counts.Add(turn.Doc)
 	h.Position++
-	h.Previous, h.PreviousID, h.Cues = draft.Doc, draft.ID, cues
+	h.Previous, h.PreviousID, h.PreviousParts, h.Cues = turn.Doc, turn.ID, parts, cues
+	h.PreviousRole, h.PreviousEvent = turn.Role, turn.Event()
+}
+
+// answeredBy reports whether a turn is the user's, and comes right after someone else's.
+func (h *history) answeredBy(turn *memory.Entry) bool {
+	if h.Previous == nil || h.PreviousEvent != turn.Event()-1 || !isUser(turn.Role) {
+		return false
+	}
+	asker, _ := text.Spoken(h.Previous.Text)
+	speaker, _ := text.Spoken(turn.Doc.Text)
+	return !isUser(h.PreviousRole) || asker != speaker
+}
+
+func sharedRarity(a, b *memory.Doc, counts *memory.Counts) (shared float32) {
+	for t := range text.Shared(a.Content(), b.Content()) {
+		shared += counts.Rarity(t.ID)
+	}
+	return shared
 }
 
 func describeTurn(d *memory.Doc, shared float32) memory.Turn {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -19,58 +21,72 @@ type Message struct {
 	NoDraft bool
 }
 
-// mostSources bounds the event numbers that a much-repeated text keeps.
-const mostSources = 32
+// An arrival is a message whose drafts are being decided on.
+type arrival struct {
+	parts   []memory.Entry // room for its parts
+	waiting []memory.Entry // the drafts not yet offered
+	cut     []text.Part
+}
 
 // Observe takes a message and returns its event number, counted from 1. A blank
-// message, or one larger than the whole memory, leads to no decision.
+// message leads to no decision, and nor does a draft larger than the whole memory.
 func (a *Agent) Observe(m Message) (event int, err error) {
-	if a.pending != nil {
+	c := &a.core
+	if c.Pending != nil {
 		return 0, ErrPending
 	}
-	s := &a.state
-	s.Clock++
+	c.Clock++
+	heard := m
 	if m.Time.IsZero() {
-		m.Time = s.Now
-	} else if m.Time.After(s.Now) {
-		s.Now = m.Time
+		m.Time = c.Now
+	} else if m.Time.After(c.Now) {
+		c.Now = m.Time
 	}
-	draft := a.newDraft(memory.Fact, m.Doc)
-	draft.Role, draft.Time = m.Role, m.Time
-	a.history.receive(s, draft, m.Session)
+	if w := a.writing.writer; w != nil {
+		w.Hear(c.Clock, heard)
+		m.NoDraft = m.NoDraft || !w.Verbatim()
+	}
+	whole := c.Start(&c.Draft, memory.Fact, m.Doc)
+	whole.Role, whole.Time = m.Role, m.Time
+	inParts := c.Settings.Parts && !m.NoDraft && a.writing.writer == nil
+	cues := a.history.receive(&c.State, whole, m.Session)
+	if inParts {
+		a.arrival.waiting = a.draftParts(whole, cues)
+	}
+	a.history.remember(&c.State, whole, cues, len(a.arrival.waiting))
 	if strings.TrimSpace(m.Doc.Text) == "" {
-		return s.Clock, nil
+		return c.Clock, nil
 	}
-	twin := s.Store.Twin(draft)
-	a.findNearest(draft, twin)
-	policy.Describe(draft)
-	if s.Settings.Lookup {
-		a.transcript.Add(draft)
+	var twin *memory.Entry
+	if !inParts {
+		twin = a.compare(whole)
 	}
-	if !m.NoDraft && draft.Size <= s.Settings.Memory {
-		a.await(a.builder.Draft(s, draft, twin, a.hits))
+	if c.Settings.Lookup {
+		policy.Describe(whole)
+		a.transcript.Add(whole)
 	}
-	return s.Clock, nil
+	if inParts {
+		a.offerNextPart()
+	} else if !m.NoDraft {
+		a.offerDraft(twin)
+	}
+	return c.Clock, nil
 }
 
-// newDraft starts the entry that the current event may add, under the next ID.
-func (a *Agent) newDraft(kind memory.Kind, doc *memory.Doc) *memory.Entry {
-	a.history.LastID++
-	a.draft.CopyFrom(&memory.Entry{ID: a.history.LastID, Kind: kind, Doc: doc, Size: doc.Tokens, Time: a.state.Now})
-	a.draft.Sources = append(a.draft.Sources, a.state.Clock)
-	return &a.draft
-}
-
-// findNearest leaves in a.hits the entries most like draft, and links them to it.
-func (a *Agent) findNearest(draft, twin *memory.Entry) {
-	most := a.state.Settings.Nearest
-	a.hits = a.hits[:0]
-	if most == 0 {
-		return
+// compare leaves in a.hits the entries most like draft, and links them to it. It
+// returns the entry that has the same text, if there is one.
+func (a *Agent) compare(draft *memory.Entry) (twin *memory.Entry) {
+	store, most := &a.core.Store, a.core.Settings.Nearest
+	twin, a.hits = store.Twin(draft), a.hits[:0]
+	if most > 0 {
+		// A part does not replace another of its own message.
+		siblings := min(draft.Arrival.Place.Index, 2*most)
+		a.hits = store.Search(memory.Query{Doc: draft.Doc, Limit: most + 1 + siblings, Topics: 1, Kinds: 1 << draft.Kind}, a.hits)
+		a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool {
+			return h.Entry == twin || siblings > 0 && h.Entry.Event() == draft.Event()
+		})
+		a.hits = a.hits[:min(most, len(a.hits))]
 	}
-	a.hits = a.state.Store.Search(memory.Query{Doc: draft.Doc, Limit: most + 1, Topics: 1, Kinds: 1 << draft.Kind}, a.hits)
-	a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool { return h.Entry == twin })
-	a.hits = a.hits[:min(most, len(a.hits))]
 	for _, h := range a.hits {
 		draft.Links = append(draft.Links, h.Entry.ID)
 		draft.Arrival.Resemblance = max(draft.Arrival.Resemblance, h.Coverage)
@@ -79,31 +95,47 @@ func (a *Agent) findNearest(draft, twin *memory.Entry) {
 			policy.Describe(e)
 		}
 	}
+	return twin
 }
 
-func (a *Agent) applyDraft(c policy.Candidate) (effect Effect) {
-	if c.Action == policy.Skip {
-		return effect
+// offerDraft asks what to do with the draft that has just been compared.
+func (a *Agent) offerDraft(twin *memory.Entry) {
+	c := &a.core
+	// A longer spelling of a pinned text would inherit the pin, and might push the pins past the budget.
+	if c.Draft.Size > c.Settings.Memory || twin != nil && twin.Pinned && c.Draft.Size > twin.Size {
+		return
 	}
-	store, draft := &a.state.Store, &a.draft
-	if c.Action == policy.Update {
-		effect.Removed = c.Target.ID
-		store.Remove(c.Target.ID)
+	policy.Describe(&c.Draft)
+	c.Await(c.Builder.Draft(&c.State, &c.Draft, twin, a.hits))
+}
+
+func (a *Agent) applyDraft(choice policy.Candidate) (effect Effect) {
+	if choice.Action != policy.Skip {
+		effect = a.write(choice.Target)
 	}
-	if twin := store.Twin(draft); twin != nil {
-		effect.Merged = twin.ID
+	a.offerNextPart()
+	return effect
+}
+
+// write adds the draft in place of old, which may be nil.
+func (a *Agent) write(old *memory.Entry) Effect {
+	c, draft := &a.core, &a.core.Draft
+	effect, removed := Effect{Added: draft.ID}, make([]Removal, 0, 2)
+	if old != nil {
+		effect.Removed, removed = old.ID, append(removed, Removal{Entry: old, Cause: Replaced})
+	}
+	if twin := c.Store.Twin(draft); twin != nil && twin != old {
+		effect.Merged, removed = twin.ID, append(removed, Removal{Entry: twin, Cause: Merged})
 		absorb(draft, twin)
-		store.Remove(twin.ID)
 	}
-	effect.Added = store.Add(draft).ID
-	a.offerEviction()
+	c.Commit(draft, removed...)
 	return effect
 }
 
 // absorb makes draft stand for an earlier entry with the same text too, so that
 // a repeat takes no more room.
 func absorb(draft, twin *memory.Entry) {
-	draft.Sources = slices.Insert(draft.Sources, 0, twin.Sources[max(0, len(twin.Sources)+1-mostSources):]...)
+	core.Inherit(draft, twin)
 	draft.Usage, draft.Pinned, draft.Arrival = twin.Usage, twin.Pinned, twin.Arrival
 	if twin.Time.After(draft.Time) {
 		draft.Time = twin.Time

@@ -62,8 +62,8 @@ func (e scripted) play(t *rapid.T, a *Agent, choose func(*policy.Decision) int) 
 	for _, entry := range a.Context() {
 		used, tokens = append(used, entry.ID), tokens+entry.Size
 	}
-	if distinct := slices.Compact(slices.Sorted(slices.Values(used))); tokens > a.state.Settings.Context || len(distinct) != len(used) {
-		t.Fatalf("the context holds entries %v with %d tokens, under a budget of %d", used, tokens, a.state.Settings.Context)
+	if distinct := slices.Compact(slices.Sorted(slices.Values(used))); tokens > a.core.Settings.Context || len(distinct) != len(used) {
+		t.Fatalf("the context holds entries %v with %d tokens, under a budget of %d", used, tokens, a.core.Settings.Context)
 	}
 	settle(a.Feedback(used, &e.rating))
 }

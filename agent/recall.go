@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mempolicy/mempolicy/memory"
@@ -11,59 +12,109 @@ import (
 // recall is a question being answered.
 type recall struct {
 	query    memory.Query
+	deferred bool  // the writer must catch up first
 	left     []int // positions of the hits not yet taken
 	budget   int
-	room     int
 	costs    []int // of each hit
 	cost     func(*memory.Entry) int
-	context  []*memory.Entry
+	resident []*memory.Entry // shown whatever the policy retrieves
 	lookedUp []memory.Hit
 }
 
-// Ask starts gathering a context for a query. It changes nothing in the memory,
-// and a query that matches nothing leads to no decision.
+func (r *recall) costOf(e *memory.Entry) int {
+	if r.cost == nil {
+		return e.Size
+	}
+	return r.cost(e)
+}
+
+// Ask starts gathering a context for a query. Unless a writer has turns to catch up on,
+// it changes nothing in the memory. A query that matches nothing leads to no decision.
 func (a *Agent) Ask(query *memory.Doc) error {
-	return a.AskWithin(query, a.state.Settings.Context, nil)
+	return a.AskWithin(query, a.core.Settings.Context, nil)
 }
 
 // AskWithin is Ask with its own context budget, to which each entry is charged
 // what cost says, or its size if cost is nil.
 func (a *Agent) AskWithin(query *memory.Doc, budget int, cost func(*memory.Entry) int) error {
-	if a.pending != nil {
+	if a.core.Pending != nil {
 		return ErrPending
 	}
-	s, r := &a.state, &a.recall
-	r.query = memory.Query{Doc: query, Limit: s.Settings.Hits, FunctionWords: 1, Kinds: 1 << memory.Fact}
-	if s.Settings.Search == policy.Wide {
+	s, r := &a.core.Settings, &a.recall
+	r.query = memory.Query{Doc: query, FunctionWords: 1, Pieces: s.Parts, Kinds: 1 << memory.Fact}
+	if r.query.Limit, _ = s.Offered(); s.Search == policy.Wide {
 		r.query.FunctionWords, r.query.Neighbours, r.query.Topics = 0.1, 0.3, 0.25
 	}
-	r.budget, r.room, r.cost, r.context = budget, budget, cost, r.context[:0]
-	if len(query.Terms) == 0 || !s.Settings.Allows(policy.Retrieve) {
-		return nil
-	}
-	if s.Settings.Embedding != "" {
+	r.budget, r.cost, r.resident, a.core.Context = budget, cost, nil, a.core.Context[:0]
+	if s.Embedding != "" && a.searches() {
 		if query.Vector == nil {
-			return fmt.Errorf("the policy needs embeddings from the model %s, and the query has none", s.Settings.Embedding)
+			return fmt.Errorf("the policy needs embeddings from the model %s, and the query has none", s.Embedding)
 		}
 		r.query.Meaning = 1.5
 	}
-	a.hits = s.Store.Search(r.query, a.hits)
-	if s.Settings.Lookup {
-		a.await(a.builder.Lookup(s, query, a.hits))
+	if w := a.writing.writer; w != nil && w.Due(true) {
+		r.deferred = true
 	} else {
-		a.offerHits(len(a.hits))
+		a.search()
 	}
 	return nil
 }
 
-// Context returns the entries retrieved for the latest query, in the order
-// chosen. They are valid until the next event.
-func (a *Agent) Context() []*memory.Entry { return a.recall.context }
+func (a *Agent) searches() bool {
+	return len(a.recall.query.Doc.Terms) > 0 && a.core.Settings.Allows(policy.Retrieve)
+}
+
+// search offers the hits for the question, in the room that the writer's resident entries leave.
+func (a *Agent) search() {
+	c, r := &a.core, &a.recall
+	if w := a.writing.writer; w != nil {
+		r.resident = w.Resident(r.query.Doc, &c.Store)
+		for _, e := range r.resident {
+			r.budget = max(0, r.budget-r.costOf(e))
+		}
+	}
+	if c.Room = r.budget; !a.searches() {
+		return
+	}
+	a.hits = c.Store.Search(r.query, a.hits)
+	if c.Settings.Lookup {
+		c.Await(c.Builder.Lookup(&c.State, r.query.Doc, a.hits))
+	} else {
+		a.offerHits(len(a.hits))
+	}
+}
+
+// Context returns the entries retrieved for the latest query, in the order chosen,
+// and then a writer's resident ones. They are valid until the next event.
+func (a *Agent) Context() []*memory.Entry {
+	return append(slices.Clip(a.core.Context), a.recall.resident...)
+}
+
+// Rehearse returns those of some dropped entries that the latest query would have
+// found within the context budget, had they been held. It changes nothing.
+func (a *Agent) Rehearse(dropped []*memory.Entry) (found []uint64) {
+	store, room := &a.core.Store, a.recall.budget
+	for _, e := range dropped {
+		store.Add(e)
+	}
+	a.recall.lookedUp = store.Search(a.recall.query, a.recall.lookedUp)
+	for _, h := range a.recall.lookedUp {
+		if e := h.Entry; e.Size <= room {
+			if room -= e.Size; slices.ContainsFunc(dropped, func(d *memory.Entry) bool { return d.ID == e.ID }) {
+				found = append(found, e.ID)
+			}
+		}
+	}
+	for _, e := range dropped {
+		store.Remove(e.ID)
+	}
+	return found
+}
 
 func (a *Agent) applyLookup(c policy.Candidate) (effect Effect) {
 	held, r := len(a.hits), &a.recall
 	if c.Action == policy.Retrieve {
-		effect.Spent = a.state.Settings.LookupPrice
+		effect.Spent = a.core.Settings.LookupPrice
 		r.lookedUp = a.transcript.Search(r.query, r.lookedUp)
 		for _, found := range r.lookedUp {
 			same := func(h memory.Hit) bool { return h.Entry.Doc.Hash == found.Entry.Doc.Hash }
@@ -84,13 +135,14 @@ func (a *Agent) offerHits(held int) {
 	r := &a.recall
 	r.left, r.costs = r.left[:0], r.costs[:0]
 	for i := range a.hits {
-		cost := a.hits[i].Entry.Size
-		if r.cost != nil {
-			cost = r.cost(a.hits[i].Entry)
+		e := a.hits[i].Entry
+		cost := r.costOf(e)
+		if slices.ContainsFunc(r.resident, func(shown *memory.Entry) bool { return shown.Doc.Hash == e.Doc.Hash }) {
+			cost = math.MaxInt
 		}
 		r.left, r.costs = append(r.left, i), append(r.costs, cost)
 	}
-	a.builder.Recall(&a.state, r.query.Doc, a.hits, held)
+	a.core.Builder.Recall(&a.core.State, r.query.Doc, a.hits, held)
 	a.offerNext(-1)
 }
 
@@ -98,20 +150,20 @@ func (a *Agent) offerHits(held int) {
 func (a *Agent) offerNext(taken int) {
 	r, kept := &a.recall, 0
 	for _, i := range r.left {
-		if i != taken && r.costs[i] <= r.room {
+		if i != taken && r.costs[i] <= a.core.Room {
 			r.left[kept] = i
 			kept++
 		}
 	}
 	if r.left = r.left[:kept]; kept > 0 {
-		a.await(a.builder.Next(r.left, 1-float32(r.room)/float32(r.budget)))
+		a.core.Await(a.core.Builder.Next(r.left, 1-float32(a.core.Room)/float32(r.budget)))
 	}
 }
 
 func (a *Agent) applyRecall(c policy.Candidate) Effect {
 	if c.Action == policy.Retrieve {
-		a.recall.context = append(a.recall.context, c.Target)
-		a.recall.room -= a.recall.costs[c.Row]
+		a.core.Context = append(a.core.Context, c.Target)
+		a.core.Room -= a.recall.costs[c.Row]
 		a.offerNext(c.Row)
 	}
 	return Effect{}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mempolicy/mempolicy/agent/internal/tasks"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -13,10 +14,14 @@ import (
 const snapshotFormat = 1
 
 type snapshot struct {
-	Format  int             `json:"format"`
-	Clock   int             `json:"clock"`
-	Now     time.Time       `json:"now"`
-	History history         `json:"history"`
+	Format  int       `json:"format"`
+	Clock   int       `json:"clock"`
+	Now     time.Time `json:"now"`
+	History struct {
+		LastID uint64 `json:"last_id"`
+		history
+	} `json:"history"`
+	Writer  json.RawMessage `json:"writer,omitempty"`
 	Counts  *memory.Counts  `json:"counts"`
 	Entries []*memory.Entry `json:"entries"`
 }
@@ -24,19 +29,40 @@ type snapshot struct {
 // Snapshot returns, between events, all that later decisions depend on beside
 // the settings, the policy and the transcript.
 func (a *Agent) Snapshot() ([]byte, error) {
-	if a.pending != nil {
+	return a.encode(snapshot{Counts: &a.core.Counts, Entries: a.core.Store.Entries()})
+}
+
+// Bookmark returns a snapshot without its two large parts, the entries and the
+// word counts, for a driver that stores those as they change.
+func (a *Agent) Bookmark() ([]byte, error) { return a.encode(snapshot{}) }
+
+// Counts returns the word counts, to which Observe adds each message.
+func (a *Agent) Counts() *memory.Counts { return &a.core.Counts }
+
+func (a *Agent) encode(s snapshot) (_ []byte, err error) {
+	c := &a.core
+	if c.Pending != nil {
 		return nil, ErrPending
 	}
-	s := &a.state
-	return json.Marshal(snapshot{snapshotFormat, s.Clock, s.Now, a.history, &s.Counts, s.Store.Entries()})
+	s.Format, s.Clock, s.Now, s.History.LastID, s.History.history = snapshotFormat, c.Clock, c.Now, c.LastID, a.history
+	if s.Writer, err = a.writing.snapshot(); err != nil {
+		return nil, err
+	}
+	return json.Marshal(s)
 }
 
 // Restore replaces the agent's state with a snapshot, and keeps its settings.
 // If the snapshot is over their budget, an eviction is then pending.
-func (a *Agent) Restore(b []byte) error {
+func (a *Agent) Restore(b []byte) error { return a.Resume(b, nil, nil) }
+
+// Resume is Restore from a bookmark, counts and entries in order of ID.
+func (a *Agent) Resume(bookmark []byte, counts *memory.Counts, entries []*memory.Entry) error {
 	stored := snapshot{Counts: new(memory.Counts)}
-	if err := json.Unmarshal(b, &stored); err != nil {
+	if err := json.Unmarshal(bookmark, &stored); err != nil {
 		return fmt.Errorf("agent: the snapshot is damaged: %w", err)
+	}
+	if counts != nil {
+		stored.Counts, stored.Entries = counts, entries
 	}
 	if err := stored.check(); err != nil {
 		return err
@@ -45,21 +71,21 @@ func (a *Agent) Restore(b []byte) error {
 	if err != nil {
 		return err
 	}
-	s := &a.state
-	if err := a.Reset(s.Settings, a.transcript); err != nil {
+	c := &a.core
+	if err := a.Reset(c.Settings, a.transcript); err != nil {
 		return err
 	}
-	s.Clock, s.Now, s.Counts, a.history = stored.Clock, stored.Now, *stored.Counts, stored.History
-	a.assets = assets
+	c.Clock, c.Now, c.Counts, c.LastID = stored.Clock, stored.Now, *stored.Counts, stored.History.LastID
+	a.history, a.writing.state = stored.History.history, stored.Writer
 	for _, e := range stored.Entries {
 		if asset := assets[e.ID]; asset != nil {
-			policy.DescribeAsset(e, asset)
+			a.desk.Attach(e, asset)
 		} else {
 			policy.Describe(e)
 		}
-		s.Store.Add(e)
+		c.Store.Add(e)
 	}
-	a.offerEviction()
+	c.OfferEviction()
 	return nil
 }
 
@@ -84,7 +110,7 @@ func (s *snapshot) assets() (assets map[uint64]*task.Asset, err error) {
 		if e.Kind == memory.Fact || e.Payload == nil {
 			continue
 		}
-		if assets[e.ID], err = readAsset(e); err != nil {
+		if assets[e.ID], err = tasks.ReadAsset(e); err != nil {
 			return nil, fmt.Errorf("agent: the snapshot is damaged at entry %d: %w", i, err)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/internal/reader"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
@@ -14,27 +14,35 @@ import (
 // gives feedback where the stream does. It returns the reward, less what was
 // charged when it was spent.
 func (e *Env) answer(ctx context.Context) (float64, error) {
-	e.asking = false
-	q, shown := e.episode.Events[e.at].Question, e.shown()
-	a, staleEntries := e.inspect(q, shown)
+	q, scheme, shown := e.episode.Events[e.at].Question, e.episode.schemes[e.at], e.agent.Context()
+	e.pieces, e.used = e.pieces[:0], e.used[:0]
+	for _, entry := range shown {
+		e.pieces, e.used = append(e.pieces, e.pieceOf(entry)), append(e.used, entry.ID)
+	}
+	a := e.spareAnswer()
+	e.episode.mark(&a, e.at, e.pieces)
 	if e.examiner != nil {
 		if scored, err := e.examiner.mark(ctx, e.episode, &a, inOrderOfArrival(shown)); !scored {
 			e.outcome.Unscored++
 			return 0, err
 		}
 	}
-	e.bookLoss(q, a.Sources)
-	for i, entry := range shown {
-		l := e.lineOf(entry, q, staleEntries)
+	for i, l := range e.share(scheme, &a) {
 		if a.Reading != nil {
 			l.gain = a.shareOf(l.gain, len(shown))
 		}
-		if e.agent.Store().Get(entry.ID) == entry {
+		if entry := shown[i]; e.agent.Store().Get(entry.ID) == entry {
 			e.ledger.credit(entry.ID, l)
+			if account := e.ledger.account(entry.ID); e.rehearses() && entry.Form != memory.Whole && account.full != nil {
+				account.fragile += fragility(scheme, piece{account.full, e.pieces[i].sources})
+			}
 		}
-		if e.trajectory != nil && i < len(e.agent.Context()) {
+		if e.trajectory != nil && i < len(e.trajectory.retrievals) {
 			e.trajectory.creditRetrieval(i, l)
 		}
+	}
+	if e.rehearses() {
+		e.rehearse(scheme)
 	}
 	reward := e.book(a)
 	if !q.Feedback {
@@ -48,35 +56,80 @@ func (e *Env) answer(ctx context.Context) (float64, error) {
 	return reward, e.agent.Feedback(e.used, &e.rating)
 }
 
-// inspect scores a context by its evidence, and counts its stale entries.
-func (e *Env) inspect(q *stream.Question, shown []*memory.Entry) (a Answer, staleEntries int) {
-	a = Answer{Event: e.at, CanBeStale: len(q.Stale) > 0}
+// pieceOf places an entry's sources in the episode.
+func (e *Env) pieceOf(entry *memory.Entry) piece {
 	first := len(e.sources)
-	e.used = e.used[:0]
-	for _, entry := range shown {
-		e.used = append(e.used, entry.ID)
-		a.Tokens += entry.Size
-		for _, source := range entry.Sources {
-			if at := e.positionIn(entry, source); at >= 0 {
-				e.sources = append(e.sources, at)
+	for _, source := range entry.Sources {
+		if at := e.positions[source]; at >= 0 {
+			e.sources = append(e.sources, at)
+		}
+	}
+	return piece{entry.Doc, slices.Clip(e.sources[first:])}
+}
+
+// spareAnswer returns the answer that an earlier episode left in the next place, for the room in its lists.
+func (e *Env) spareAnswer() Answer {
+	if all := e.outcome.Answers; len(all) < cap(all) {
+		return all[:len(all)+1][len(all)]
+	}
+	return Answer{}
+}
+
+// share splits an answer's reward into a line for each entry shown, and books its loss.
+// A turn's credit goes to its entries by their worth, and the stale penalty to the stale ones.
+func (e *Env) share(scheme *markScheme, a *Answer) []line {
+	e.lines = e.lines[:0]
+	stale := 0
+	for _, p := range e.pieces {
+		e.lines = append(e.lines, line{cost: float32(e.config.Reward.price(p.doc.Tokens))})
+		if a.Stale && scheme.isStale(p) {
+			stale++
+		}
+	}
+	for i, p := range e.pieces {
+		if a.Stale && scheme.isStale(p) {
+			e.lines[i].cost += float32(e.config.Reward.StalePenalty) / float32(stale)
+		}
+	}
+	for n := range scheme.evidence {
+		k, v := &scheme.evidence[n], &a.Evidence[n]
+		e.docs = k.from(e.docs, e.pieces)
+		var total float64
+		for _, doc := range e.docs {
+			total += k.worth(doc)
+		}
+		for i, p := range e.pieces {
+			if v.Credit > 0 && slices.Contains(p.sources, k.position) {
+				e.lines[i].gain += float32(v.Credit*k.worth(p.doc)/total) / float32(len(scheme.evidence))
 			}
 		}
-		if e.holds(entry, q.Stale) > 0 {
-			staleEntries++
+		if v.Credit < 1 {
+			e.docs = e.ledger.trace(v, k, e.docs)
+			e.outcome.Loss.add(v.Loss, len(scheme.evidence))
 		}
 	}
-	a.Sources, a.Stale = e.sources[first:], staleEntries > 0
-	for _, at := range q.Evidence {
-		a.Success += oneIf(slices.Contains(a.Sources, at))
+	return e.lines
+}
+
+// lineOf is what a piece would earn for a question if it were shown with the rest of its turns.
+func (e *Env) lineOf(scheme *markScheme, p piece) line {
+	l := line{gain: float32(scheme.worth(p)), cost: float32(e.config.Reward.price(p.doc.Tokens))}
+	if scheme.isStale(p) {
+		l.cost += float32(e.config.Reward.StalePenalty)
 	}
-	a.Success /= float64(max(len(q.Evidence), 1))
-	return a, staleEntries
+	return l
 }
 
 // inOrderOfArrival keeps a conversation readable, whatever the order of retrieval.
+// The parts of a message make one entry.
 func inOrderOfArrival(shown []*memory.Entry) (entries []reader.Entry) {
-	for _, entry := range slices.SortedFunc(slices.Values(shown), func(a, b *memory.Entry) int { return cmp.Compare(a.ID, b.ID) }) {
-		entries = append(entries, reader.Entry{Text: entry.Doc.Text, Time: entry.Time})
+	var parts []string
+	sorted := slices.SortedFunc(slices.Values(shown), func(a, b *memory.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	for i, entry := range sorted {
+		parts = append(parts, entry.Doc.Text)
+		if i+1 == len(sorted) || len(entry.Extracts) == 0 || sorted[i+1].Event() != entry.Event() {
+			entries, parts = append(entries, reader.Entry{Text: text.Join(parts), Time: entry.Time}), nil
+		}
 	}
 	return entries
 }
@@ -101,33 +154,11 @@ func (e *Env) book(a Answer) float64 {
 	return reward
 }
 
-// bookLoss books the evidence for q that is not among sources.
-func (e *Env) bookLoss(q *stream.Question, sources []int) {
-	for _, at := range q.Evidence {
-		if !slices.Contains(sources, at) {
-			*e.outcome.Loss.cause(e.ledger.fateOf(at)) += 1 / float64(len(q.Evidence))
-		}
+// billTheRest charges the last answer with what was spent after it.
+func (e *Env) billTheRest() {
+	if n := len(e.outcome.Answers); n > 0 && e.unbilled > 0 {
+		a := &e.outcome.Answers[n-1]
+		a.Tokens, e.unbilled = a.Tokens+e.unbilled, 0
+		a.Reward = e.config.Reward.of(a)
 	}
-}
-
-// holds counts the turns at positions that are among an entry's sources.
-func (e *Env) holds(entry *memory.Entry, positions []int) (n int) {
-	for _, source := range entry.Sources {
-		if slices.Contains(positions, e.positionIn(entry, source)) {
-			n++
-		}
-	}
-	return n
-}
-
-// lineOf is an entry's part of the reward for q, if staleEntries share the penalty.
-func (e *Env) lineOf(entry *memory.Entry, q *stream.Question, staleEntries int) line {
-	l := line{
-		gain: float32(e.holds(entry, q.Evidence)) / float32(max(len(q.Evidence), 1)),
-		cost: float32(e.config.Reward.price(entry.Size)),
-	}
-	if e.holds(entry, q.Stale) > 0 {
-		l.cost += float32(e.config.Reward.StalePenalty) / float32(staleEntries)
-	}
-	return l
 }

@@ -89,12 +89,13 @@ func TestEntryCreditByHand(t *testing.T) {
 		move{policy.Retrieve, 2}, move{policy.Skip, 0}) // 0.5 − 0.125
 
 	expectCredit(t, &trajectory,
-		credited{0, 1, 0, 0.625, 0.5}, // not skipping entry 1: stale once, and held for one question of two
+		credited{0, 1, 0, 0.625, 1},   // not skipping entry 1: stale once
 		credited{1, 2, 1.5, 0.25, 1},  // not skipping entry 2: evidence for both questions
-		credited{1, 1, 0, 0.625, 0.5}, // not updating entry 1 with it
+		credited{1, 1, 0, 0.625, 0.5}, // not updating entry 1 with it: held for one question of two
 		credited{2, 1, 0, 0.625, 1},
 		credited{3, 2, 1, 0.125, 1},
 		credited{4, 3, 0, 0, 1},       // entry 3 is held, and never shown
+		credited{5, 1, 0, 0, 1},       // forgetting entry 1 loses nothing
 		credited{5, 2, 0.5, 0.125, 1}, // sparing entry 2 earns only its later line
 		credited{5, 3, 0, 0, 1},
 		credited{6, 2, 0.5, 0.125, 1})
@@ -108,6 +109,20 @@ func TestEntryCreditByHand(t *testing.T) {
 	}
 	if want := (Score{Questions: 2, Reward: 0.625, Success: 1.5, Tokens: 6, Stale: 1, CanBeStale: 1}); outcome.Score() != want {
 		t.Errorf("the score is %+v, want %+v", outcome.Score(), want)
+	}
+}
+
+func TestAnEvictedEntryShowsWhatItWouldHaveGainedIfItWouldBeFound(t *testing.T) {
+	ep := prepareEvents(t, stream.Event{Text: "red tea"}, stream.Event{Text: "old car"}, stream.Event{Text: "wet dog"}, asking("tea", []int{0, 1}, nil))
+	var trajectory Trajectory
+	outcome := recordMoves(t, ep, roundPrices(2), &trajectory,
+		move{policy.Write, 0}, move{policy.Write, 0}, move{policy.Forget, 1}, move{policy.Write, 0}, move{policy.Forget, 2})
+	expectCredit(t, &trajectory,
+		credited{0, 1, 0.5, 0, 1}, credited{1, 2, 0, 0, 1}, // entry 2 is evidence too, but the search would miss it
+		credited{2, 1, 0.5, 0, 1}, credited{2, 2, 0, 0, 1},
+		credited{3, 3, 0, 0, 1}, credited{4, 2, 0, 0, 1}, credited{4, 3, 0, 0, 1})
+	if outcome.Score().Success != 0 || outcome.Loss.Evicted != 1 {
+		t.Errorf("the rehearsal changed the outcome: %+v", outcome)
 	}
 }
 
@@ -127,7 +142,7 @@ func TestALookupEarnsWhatOnlyTheTranscriptHadLessItsPrice(t *testing.T) {
 	config.Settings.Lookup, config.Settings.LookupPrice = true, 4
 	var trajectory Trajectory
 	outcome := recordMoves(t, ep, config, &trajectory, move{policy.Skip, 0}, move{policy.Retrieve, 0}, move{policy.Retrieve, 1})
-	expectCredit(t, &trajectory, credited{1, 0, 1, 0.375, 1}, credited{2, 1, 1, 0.125, 1})
+	expectCredit(t, &trajectory, credited{0, 1, 1, 0, 1}, credited{1, 0, 1, 0.375, 1}, credited{2, 1, 1, 0.125, 1})
 	if got := outcome.Score().Reward; got != 0.625 || outcome.Spent != (Spending{Context: 2, Lookup: 4}) {
 		t.Errorf("the reward is %v after spending %+v, want 1 − 0.125 − 0.25", got, outcome.Spent)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/agent/llm"
@@ -33,23 +34,32 @@ type Env struct {
 	agent      agent.Agent
 	transcript memory.Store
 
-	at        int   // position of the current event
-	asking    bool  // the current event is a question that is not scored yet
+	at int // position of the current event
+	// finish scores the current event once its decisions are made. It is nil if nothing is left to score.
+	finish    func(*Env, context.Context) (float64, error)
 	positions []int // of each message, by the agent's event number
 	unbilled  int   // tokens spent since the last answer
 
 	toAsk    []int     // positions of the questions that the reward scores
 	asked    int       // how many of them have come
+	sampled  float64   // their share of all the questions, which is also the share of the writing that they pay for
 	examiner *examiner // nil without a reader
 
-	writing    writing
+	writer     writer.Writer // or nil
 	tasks      taskPlay
 	ledger     ledger
 	outcome    Outcome
-	sources    []int // room for the answers' Sources
-	used       []uint64
 	rating     float32
 	trajectory *Trajectory // nil unless recording
+	watch      func(agent.Change)
+	posts      func(agent.Change) // post, bound once
+
+	// These are room, kept between questions.
+	sources []int
+	used    []uint64
+	pieces  []piece
+	lines   []line
+	docs    []*memory.Doc
 }
 
 // A Step is what an environment shows after a choice.
@@ -68,18 +78,21 @@ func (e *Env) Reset(ctx context.Context, ep *Episode, config Config) (Step, erro
 		return Step{}, err
 	}
 	e.config, e.episode, e.trajectory = config, ep, nil
-	e.at, e.asking, e.unbilled = -1, false, 0
+	e.at, e.finish, e.unbilled = -1, nil, 0
+	if e.posts == nil {
+		e.posts = e.post
+	}
+	e.agent.Watch(e.posts)
 	e.positions, e.sources = append(e.positions[:0], -1), e.sources[:0]
 	e.ledger.reset(len(ep.Events))
 	e.outcome = Outcome{Episode: ep, Answers: e.outcome.Answers[:0]}
 	e.tasks, e.asked = taskPlay{}, 0
-	e.writing = writing{}
-	e.toAsk, e.writing.share = config.Reward.asked(ep, e.toAsk)
+	e.toAsk, e.sampled = config.Reward.asked(ep, e.toAsk)
 	var err error
 	if e.examiner, err = newExaminer(&config); err != nil {
 		return Step{}, err
 	}
-	if e.writing.writer, err = writer.New(config.LLM, config.Writer, config.Settings); err != nil {
+	if e.writer, err = writer.New(config.LLM, config.Writer, config.Settings); err != nil {
 		return Step{}, err
 	}
 	if config.Start != nil {
@@ -87,8 +100,18 @@ func (e *Env) Reset(ctx context.Context, ep *Episode, config Config) (Step, erro
 			return Step{}, err
 		}
 	}
+	if err := e.agent.Employ(e.writer); err != nil {
+		return Step{}, err
+	}
 	return e.advance(ctx)
 }
+
+// Watch has watch told of each edit of the memory just before it is made, as
+// agent.Agent.Watch does. A watcher outlasts Reset.
+func (e *Env) Watch(watch func(agent.Change)) { e.watch = watch }
+
+// Event returns the position in the episode of the event being played.
+func (e *Env) Event() int { return e.at }
 
 // Step takes the candidate at index choice. It fails once the episode has ended.
 func (e *Env) Step(ctx context.Context, choice int) (Step, error) {
@@ -104,16 +127,15 @@ func (e *Env) Step(ctx context.Context, choice int) (Step, error) {
 	if recorded != nil {
 		recorded.record(e, d, choice)
 	}
+	if kind == policy.Draft && action == policy.Skip {
+		e.open(d.Draft)
+		e.keepGhost(d.Draft)
+	}
 	effect, err := e.agent.Apply(ctx, choice)
 	if err != nil {
 		return Step{}, err
 	}
 	e.outcome.Actions[action]++
-	if e.writing.editing {
-		e.ledger.post(effect, action, -1)
-	} else {
-		e.ledger.post(effect, action, e.at)
-	}
 	if kind == policy.Lookup {
 		e.outcome.Spent.Lookup += effect.Spent
 		e.unbilled += effect.Spent
@@ -133,30 +155,38 @@ func (e *Env) Step(ctx context.Context, choice int) (Step, error) {
 
 // advance plays events until the agent needs a choice or the episode ends.
 func (e *Env) advance(ctx context.Context) (step Step, err error) {
-	for err == nil && e.agent.Pending() == nil {
-		switch {
-		case e.asking:
-			var reward float64
-			reward, err = e.answer(ctx)
+	for err == nil {
+		var reward float64
+		reward, err = e.proceed(ctx)
+		if step.Reward += reward; err != nil || e.agent.Pending() != nil {
+			break
+		}
+		if finish := e.finish; finish != nil {
+			e.finish = nil
+			reward, err = finish(e, ctx)
 			step.Reward += reward
-		case e.tasks.working:
-			var reward float64
-			reward, err = e.answerTask(ctx)
-			step.Reward += reward
-		case e.hasWriting():
-			var reward float64
-			reward, err = e.write(ctx)
-			step.Reward += reward
-		case e.at+1 == len(e.episode.Events):
-			e.billTheRest()
-			return step, nil
-		default:
+		} else if e.at+1 < len(e.episode.Events) {
 			e.at++
 			err = errors.Join(ctx.Err(), e.deliver(ctx))
+		} else {
+			e.billTheRest()
+			return step, nil
 		}
 	}
 	step.Decision, step.Event = e.agent.Pending(), e.at
 	return step, err
+}
+
+// proceed lets the agent's writer work, and returns the reward for what it spends.
+func (e *Env) proceed(ctx context.Context) (float64, error) {
+	spent, err := e.agent.Proceed(ctx)
+	if spent == 0 {
+		return 0, err
+	}
+	spent = int(math.Round(float64(spent) * e.sampled))
+	e.outcome.Spent.Write += spent
+	e.unbilled += spent
+	return -e.config.Reward.price(spent), err
 }
 
 func (e *Env) deliver(ctx context.Context) error {
@@ -164,13 +194,15 @@ func (e *Env) deliver(ctx context.Context) error {
 	switch {
 	case isMessage(event):
 		e.positions = append(e.positions, e.at)
-		return e.hear(agent.Message{Doc: doc, Role: event.Role, Time: event.Time, Session: event.Session})
+		_, err := e.agent.Observe(agent.Message{Doc: doc, Role: event.Role, Time: event.Time, Session: event.Session})
+		return err
 	case event.Task != nil:
+		e.finish = (*Env).answerTask
 		return e.startTask(ctx)
 	case e.asks(e.at):
-		e.asking = true
+		e.finish = (*Env).answer
 		e.asked++
-		return e.ask(doc)
+		return e.agent.Ask(doc)
 	}
 	return nil
 }
@@ -185,7 +217,7 @@ func (e *Env) Position(source int) int { return e.positions[source] }
 // Outcome returns a copy of the episode's results so far.
 func (e *Env) Outcome() *Outcome {
 	e.outcome.Writes, e.outcome.UnusedWrites = e.ledger.writes()
-	e.outcome.Findings = writer.Findings(e.writing.writer, e.agent.Store())
+	e.outcome.Findings = writer.Findings(e.writer, e.agent.Store())
 	return e.outcome.clone()
 }
 

@@ -21,6 +21,9 @@ type Episode struct {
 	docs   []*memory.Doc // by event
 	tasks  map[int]*agent.Task
 	scored int
+
+	schemes map[int]*markScheme // by the position of a question
+	namedBy [][]int             // by position: the questions that name a message, as evidence or as stale
 }
 
 // Prepare analyses the texts of episodes, each distinct text once, on all cores.
@@ -48,6 +51,7 @@ func Prepare(ctx context.Context, episodes []*stream.Episode) ([]*Episode, error
 				ep.scored++
 			}
 		}
+		ep.prepareSchemes(analyser)
 		prepared[i] = ep
 		return nil
 	})

@@ -4,30 +4,15 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
-// labels finds the questions that name each message, as evidence or as stale.
-type labels struct {
-	questions [][]int // by position
-}
-
-func (l *labels) index(ep *Episode) {
-	l.questions = make([][]int, len(ep.Events))
-	for at := range ep.Events {
-		if q := ep.Events[at].Question; q != nil && len(q.Evidence) > 0 {
-			for _, message := range slices.Concat(q.Evidence, q.Stale) {
-				l.questions[message] = append(l.questions[message], at)
-			}
-		}
-	}
-}
-
-// credit gives an option the line that its entry would earn if it were shown
-// for the current question or, where it is removed, for every later one that names it.
-func (l *labels) credit(e *Env, o *Option, entry *memory.Entry, updates bool) {
-	o.Seen = 1
+// creditByLabels gives an option the line that its entry would earn if it were shown for
+// the current question or, where it is removed, for every later one that names it.
+func (e *Env) creditByLabels(o *Option, entry *memory.Entry, kind policy.Kind, action policy.Action) {
+	o.Seen, o.Certain = 1, true
 	if !o.Removes {
-		earned := e.lineOf(entry, e.episode.Events[e.at].Question, 1)
+		earned := e.lineOf(e.episode.schemes[e.at], e.pieceOf(entry))
 		o.Gain, o.Cost = earned.gain, earned.cost
 		return
 	}
@@ -35,15 +20,26 @@ func (l *labels) credit(e *Env, o *Option, entry *memory.Entry, updates bool) {
 	if written < 0 {
 		return
 	}
-	for _, at := range l.questions[written] {
-		q := e.episode.Events[at].Question
-		earned := e.lineOf(entry, q, 1)
+	for _, at := range e.episode.namedBy[written] {
+		if at <= e.at {
+			continue
+		}
+		scheme, p := e.episode.schemes[at], e.pieceOf(entry)
+		if shrinks(kind, action) {
+			o.Gain += fragility(scheme, p)
+			continue
+		}
 		// An entry is not to blame before its replacement has arrived, and an
 		// update by a message on something else removes it only by luck.
-		blamed := slices.Min(q.Evidence) <= e.at && (!updates || slices.Contains(l.questions[e.at], at))
-		if at > e.at && (earned.gain > 0 || blamed) {
+		blamed := slices.Min(e.episode.Events[at].Question.Evidence) <= e.at && (action != policy.Update || slices.Contains(e.episode.namedBy[e.at], at))
+		if earned := e.lineOf(scheme, p); earned.gain > 0 || blamed && scheme.isStale(p) {
 			o.Gain += earned.gain
 			o.Cost += earned.cost
 		}
 	}
+}
+
+// shrinks reports whether a choice shortens or merges an entry.
+func shrinks(kind policy.Kind, action policy.Action) bool {
+	return kind == policy.Evict && action == policy.Update
 }

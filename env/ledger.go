@@ -1,7 +1,10 @@
 package env
 
 import (
+	"slices"
+
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
@@ -17,15 +20,11 @@ const (
 	evicted
 )
 
-func (l *Loss) cause(f fate) *float64 {
-	return [...]*float64{&l.NeverWritten, &l.NotRetrieved, &l.Superseded, &l.Evicted}[f]
-}
-
 // A ledger follows every entry of an episode from its writing to its end.
 type ledger struct {
-	accounts []account // by entry ID
-	entryOf  []uint64  // by position in the episode; 0 if never written
-	asked    int       // questions scored so far
+	accounts  []account  // by entry ID
+	entriesOf [][]uint64 // by the position of a turn that some question names
+	asked     int        // questions scored so far
 }
 
 type account struct {
@@ -34,13 +33,22 @@ type account struct {
 	used       bool
 	inherited  bool    // from the memory that the episode started with
 	first      float32 // what a tool saved when it first helped
+	fragile    float32 // the part of its gain that its terse form would not earn
+	missed     float32 // what it would have gained since it was dropped
 	closed     int     // questions scored when it left the store
-	mergedInto uint64  // the later entry with the same text, or 0
+	left       int     // the position at which it did
+	mergedInto uint64  // the later entry that stands for it, or 0
+
+	doc, full *memory.Doc   // its latest text, and its first
+	ghost     *memory.Entry // what it was when it was dropped, if it is to be rehearsed
 }
 
 func (l *ledger) reset(events int) {
 	l.accounts, l.asked = l.accounts[:0], 0
-	l.entryOf = append(l.entryOf[:0], make([]uint64, events)...)
+	l.entriesOf = slices.Grow(l.entriesOf[:0], events)[:events]
+	for at := range l.entriesOf {
+		l.entriesOf[at] = l.entriesOf[at][:0]
+	}
 }
 
 func (l *ledger) account(id uint64) *account {
@@ -50,27 +58,54 @@ func (l *ledger) account(id uint64) *account {
 	return &l.accounts[id]
 }
 
-// post books the effect of a choice made on the event at a position, which is -1
-// for a writer's edit.
-func (l *ledger) post(effect agent.Effect, action policy.Action, position int) {
-	if effect.Added != 0 {
-		if l.account(effect.Added).fate = held; position >= 0 {
-			l.entryOf[position] = effect.Added
+// post books an edit of the memory, just before the agent makes it.
+func (e *Env) post(c agent.Change) {
+	l := &e.ledger
+	if c.Added != nil {
+		e.open(c.Added).fate = held
+	}
+	for _, r := range c.Removed {
+		a := l.account(r.Entry.ID)
+		switch r.Cause {
+		case agent.Shortened, agent.Revised:
+			continue
+		case agent.Merged:
+			if r.Entry.Kind == memory.Fact {
+				heir := l.account(c.Added.ID)
+				a.mergedInto, heir.used = c.Added.ID, heir.used || a.used
+				heir.line, heir.fragile = line{heir.gain + a.gain, heir.cost + a.cost}, heir.fragile+a.fragile
+				continue
+			}
+		case agent.Rewritten:
+			e.outcome.Actions[policy.Update]++
+		case agent.Withdrawn:
+			e.outcome.Actions[policy.Forget]++
 		}
-	}
-	if effect.Merged != 0 {
-		twin := l.account(effect.Merged)
-		twin.mergedInto = effect.Added
-		heir := l.account(effect.Added)
-		heir.line, heir.used = twin.line, twin.used
-	}
-	if effect.Removed != 0 {
-		a := l.account(effect.Removed)
-		a.fate, a.closed = evicted, l.asked
-		if action == policy.Update {
+		a.fate, a.closed, a.left = evicted, l.asked, e.at
+		if r.Cause == agent.Replaced || r.Cause == agent.Rewritten {
 			a.fate = superseded
+		} else {
+			e.keepGhost(r.Entry)
 		}
 	}
+	if e.watch != nil {
+		e.watch(c)
+	}
+}
+
+// open returns the account of an entry that is written or skipped, and notes its text.
+func (e *Env) open(entry *memory.Entry) *account {
+	a := e.ledger.account(entry.ID)
+	if a.doc = entry.Doc; a.full != nil {
+		return a
+	}
+	a.full, a.left = entry.Doc, e.at
+	for _, source := range entry.Sources {
+		if at := e.positions[source]; at >= 0 && e.episode.namedBy[at] != nil {
+			e.ledger.entriesOf[at] = append(e.ledger.entriesOf[at], entry.ID)
+		}
+	}
+	return a
 }
 
 func (l *ledger) credit(id uint64, earned line) {
@@ -90,7 +125,36 @@ func (l *ledger) heir(id uint64) *account {
 	return &l.accounts[id]
 }
 
-func (l *ledger) fateOf(position int) fate { return l.heir(l.entryOf[position]).fate }
+// trace splits what was missed of an evidence turn by cause. To the texts shown it adds
+// those held, then those replaced, then those evicted or shortened away: the credit
+// that each step would have gained is its loss.
+func (l *ledger) trace(v *EvidenceTurn, k *key, docs []*memory.Doc) (room []*memory.Doc) {
+	reached := v.Credit
+	for _, step := range [...]struct {
+		fate fate
+		loss *float64
+	}{{held, &v.Loss.NotRetrieved}, {superseded, &v.Loss.Superseded}, {evicted, &v.Loss.Evicted}} {
+		for _, id := range l.entriesOf[k.position] {
+			a := l.heir(id)
+			if a.fate == step.fate {
+				docs = append(docs, a.doc)
+			}
+			if step.fate == evicted && a.fate != neverWritten {
+				docs = append(docs, l.accounts[id].full)
+			}
+			if credit := k.credit(docs...); credit > reached {
+				if *step.loss, reached = *step.loss+credit-reached, credit; a.fate != held {
+					v.At = a.left
+				}
+				if a.fate == superseded {
+					v.By = a.left
+				}
+			}
+		}
+	}
+	v.Loss.NeverWritten = 1 - reached
+	return docs
+}
 
 // writes counts the distinct entries written, and those that were never used.
 func (l *ledger) writes() (all, unused int) {

@@ -53,9 +53,21 @@ type Answer struct {
 	Reward, Success   float64
 	Tokens            int // the context, and all spent since the answer before
 	Stale, CanBeStale bool
-	Sources           []int    // positions of the turns in the context, or of the tasks that left its entries
-	Reading           *Reading // nil without a reader
-	Output            *string  // what a model gave for a task, or nil
+	Sources           []int          // positions of the turns in the context, or of the tasks that left its entries
+	Entries           []Shown        // the context of a question
+	Evidence          []EvidenceTurn // what became of each of its evidence turns
+	Reading           *Reading       // nil without a reader
+	Output            *string        // what a model gave for a task, or nil
+}
+
+// An EvidenceTurn says how much of one evidence turn was shown, and where the rest went.
+type EvidenceTurn struct {
+	Position int
+	Credit   float64 // from 0 to 1
+	Loss     Loss    // adds up to 1 − Credit
+	// At is the position at which missed text left the memory, and By that of the
+	// message that replaced it. Either is −1 if there is none.
+	At, By int
 }
 
 // Loss sums, over questions, the shares of evidence missed for each cause. With
@@ -65,6 +77,11 @@ type Loss struct {
 	Superseded   float64 `json:"superseded"`
 	Evicted      float64 `json:"evicted"`
 	NotRetrieved float64 `json:"not_retrieved"`
+}
+
+func (l *Loss) add(other Loss, turns int) {
+	n := float64(turns)
+	*l = Loss{l.NeverWritten + other.NeverWritten/n, l.Superseded + other.Superseded/n, l.Evicted + other.Evicted/n, l.NotRetrieved + other.NotRetrieved/n}
 }
 
 // Spending itemises tokens.
@@ -132,7 +149,11 @@ func (o *Outcome) clone() *Outcome {
 	c := *o
 	c.Answers = slices.Clone(o.Answers)
 	for i := range c.Answers {
-		c.Answers[i].Sources = slices.Clone(c.Answers[i].Sources)
+		a := &c.Answers[i]
+		a.Sources, a.Entries, a.Evidence = slices.Clone(a.Sources), slices.Clone(a.Entries), slices.Clone(a.Evidence)
+		for j := range a.Entries {
+			a.Entries[j].Sources = slices.Clone(a.Entries[j].Sources)
+		}
 	}
 	return &c
 }

@@ -101,8 +101,8 @@ func Rescore(ctx context.Context, o *Outcome, config Config) (*Outcome, error) {
 		}
 		if x != nil {
 			var shown []reader.Entry
-			for _, source := range slices.Sorted(slices.Values(a.Sources)) {
-				shown = append(shown, reader.Entry{Text: ep.Events[source].Text, Time: ep.Events[source].Time})
+			for _, entry := range slices.SortedStableFunc(slices.Values(a.Entries), func(a, b Shown) int { return a.Sources[0] - b.Sources[0] }) {
+				shown = append(shown, reader.Entry{Text: entry.Text, Time: ep.Events[entry.Sources[0]].Time})
 			}
 			if ok, err := x.mark(ctx, ep, &a, shown); err != nil {
 				return nil, err

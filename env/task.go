@@ -57,7 +57,6 @@ const changedSuffix = " (changed)"
 // taskPlay is what an Env keeps while it plays tasks.
 type taskPlay struct {
 	workshop agent.Workshop
-	working  bool // the current event is a task that is not scored yet
 	unscored bool // the latest task has no answer to charge
 	started  int
 }
@@ -70,15 +69,11 @@ func (e *Env) startTask(ctx context.Context) (err error) {
 		}
 	}
 	if every := e.config.Settings.Tasks.Consolidate; every > 0 && t.started > 0 && t.started%every == 0 {
-		effects, err := e.agent.Consolidate()
-		if err != nil {
+		if _, err := e.agent.Consolidate(); err != nil {
 			return err
 		}
-		for _, effect := range effects {
-			e.ledger.post(agent.Effect{Removed: max(effect.Removed, effect.Merged)}, policy.Forget, e.at)
-		}
 	}
-	t.working, e.positions = true, append(e.positions, e.at)
+	e.positions = append(e.positions, e.at)
 	t.started++
 	e.agent.Equip(t.workshop)
 	return e.agent.Attempt(ctx, e.episode.tasks[e.at])
@@ -89,7 +84,7 @@ func (e *Env) bill(b agent.Bill) {
 	spent := &e.outcome.Spent
 	spent.Create, spent.Repair, spent.Solve = spent.Create+b.Create, spent.Repair+b.Repair, spent.Solve+b.Solve
 	spent.Write += b.Write
-	if e.tasks.working || e.tasks.unscored {
+	if e.finish != nil || e.tasks.unscored {
 		e.unbilled += b.Total()
 		return
 	}
@@ -101,7 +96,6 @@ func (e *Env) bill(b agent.Bill) {
 // answerTask is answer for a task. The agent learns only whether it was right
 // or, if it has a judge, not even that.
 func (e *Env) answerTask(ctx context.Context) (float64, error) {
-	e.tasks.working = false
 	gold, result := e.episode.Events[e.at].Task, e.agent.Result()
 	if e.tasks.unscored = result.Output.Lost; e.tasks.unscored {
 		e.outcome.Unscored++
@@ -117,15 +111,13 @@ func (e *Env) answerTask(ctx context.Context) (float64, error) {
 		a.Output = new(result.Output.Text)
 	}
 	a.Stale = !right && slices.ContainsFunc(result.Steps, func(s agent.Step) bool { return e.predatesChange(s.Entry) })
-	first := len(e.sources)
 	for _, entry := range e.agent.Context() {
 		a.Tokens += entry.Size
 		e.ledger.account(entry.ID).used = true
 		if at := e.positions[entry.Event()]; at >= 0 {
-			e.sources = append(e.sources, at)
+			a.Sources = append(a.Sources, at)
 		}
 	}
-	a.Sources = e.sources[first:]
 	e.outcome.Tools.count(result, right)
 	if e.trajectory != nil {
 		if err := e.creditTask(ctx, result, &a); err != nil {

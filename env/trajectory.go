@@ -3,6 +3,7 @@ package env
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -28,7 +29,6 @@ type Trajectory struct {
 	retrievals []int   // the current question's retrieve options, in the order taken
 	lookup     int     // its lookup option if taken, else -1
 	lookedUp   int     // the first of its hits that only the transcript had
-	labels     labels
 
 	picks       []pick
 	investments []investment
@@ -55,14 +55,17 @@ type Choice struct {
 // default stakes an entry. One that brings the entry in, such as retrieve, earns
 // the entry's line if it is taken. One that removes it (skipping a draft, update
 // and forget) shows what would have been lost if it is not taken: the lines that
-// the spared entry went on to earn. On tasks, creating, repairing and replacing
+// the spared entry went on to earn. Where dropped entries are rehearsed, a skip or an
+// eviction shows that if it is taken too. On tasks, creating, repairing and replacing
 // a tool bring one in, and what is brought in gains the loss that skipping would have had.
 type Option struct {
 	Row     int32  // within its block
 	Entry   uint32 // the ID of the entry at stake, or 0
-	Size    int32  // that entry's tokens
+	Size    int32  // that entry's tokens or, where it is shortened, those saved
 	Output  uint8  // the action's place in Kind.Actions
 	Removes bool
+	// Certain says that the outcome would have been known whichever option was taken.
+	Certain bool
 	// Gain is the entry's share of successes, and Cost its tokens, stale
 	// penalties and spending, in units of reward.
 	Gain, Cost float32
@@ -83,7 +86,10 @@ func (o *Option) Value() float32 {
 type stake struct {
 	option, asked int
 	before        line
+	shrinks       bool
 }
+
+var freedColumn = policy.Evict.Column("room.freed")
 
 // Features returns a block's rows, end to end.
 func (t *Trajectory) Features(b *Block) []float32 {
@@ -101,9 +107,6 @@ func (e *Env) Record(ctx context.Context, ep *Episode, config Config, choose fun
 	t.Blocks, t.Choices, t.Options, t.stakes = t.Blocks[:0], t.Choices[:0], t.Options[:0], t.stakes[:0]
 	t.features, t.words, t.wordEnds = t.features[:0], t.words[:0], append(t.wordEnds[:0], 0)
 	t.investments = t.investments[:0]
-	if t.Labelled {
-		t.labels.index(ep)
-	}
 	step, err := e.Reset(ctx, ep, config)
 	e.trajectory = t
 	for err == nil && step.Decision != nil {
@@ -124,6 +127,7 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 	}
 	t.recordRows(d, e.at)
 	t.Choices = append(t.Choices, Choice{FirstOption: len(t.Options), Options: len(d.Candidates), Taken: choice})
+	rehearsed := e.rehearses()
 	for i, c := range d.Candidates {
 		o := Option{Row: int32(c.Row), Output: uint8(d.Kind.Output(c.Action))}
 		o.Removes = o.Output > 0 && c.Action != policy.Retrieve && c.Action != policy.Create &&
@@ -135,11 +139,17 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 		if entry != nil {
 			o.Entry, o.Size = uint32(entry.ID), int32(entry.Size)
 		}
+		shrinking, fact := shrinks(d.Kind, c.Action), entry != nil && entry.Kind == memory.Fact
+		certain := rehearsed && fact && (d.Kind == policy.Evict || d.Kind == policy.Draft && c.Action == policy.Skip)
+		if shrinking {
+			o.Size = int32(math.Exp(float64(d.Row(c.Row)[freedColumn])) + 0.5)
+		}
 		switch taken := i == choice; {
-		case t.Labelled && entry != nil && entry.Kind == memory.Fact:
-			t.labels.credit(e, &o, entry, c.Action == policy.Update)
-		case o.Removes && !taken:
-			t.spare(e, entry, d.Kind == policy.Draft && entry == d.Draft)
+		case t.Labelled && fact:
+			e.creditByLabels(&o, entry, d.Kind, c.Action)
+		case o.Removes && (certain || !taken && !shrinking):
+			o.Certain = certain
+			t.spare(e, entry, d.Kind == policy.Draft && entry == d.Draft && d.Candidates[choice].Action != policy.Skip, shrinking)
 		case taken && o.Output > 0 && !o.Removes && d.Kind != policy.Lookup && d.Kind != policy.Recall:
 			t.notePick(e, d, c)
 		case taken && d.Kind == policy.Lookup && o.Output > 0:
@@ -154,11 +164,19 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 }
 
 // spare notes where an entry's account stands, for the option about to be added.
-func (t *Trajectory) spare(e *Env, entry *memory.Entry, isDraft bool) {
-	if isDraft { // a repeat takes over its twin's account
+func (t *Trajectory) spare(e *Env, entry *memory.Entry, isWritten, shrinks bool) {
+	if isWritten { // a repeat takes over its twin's account
 		entry = cmp.Or(e.agent.Store().Twin(entry), entry)
 	}
-	t.stakes = append(t.stakes, stake{len(t.Options), e.ledger.asked, e.ledger.account(entry.ID).line})
+	t.stakes = append(t.stakes, stake{len(t.Options), e.ledger.asked, e.ledger.account(entry.ID).atStake(shrinks), shrinks})
+}
+
+// atStake is the line that removing an entry, or shrinking it, would have lost so far.
+func (a *account) atStake(shrinks bool) line {
+	if shrinks {
+		return line{gain: a.fragile}
+	}
+	return a.line
 }
 
 // recordRows copies the rows of d that its block does not have yet.
@@ -194,11 +212,15 @@ func (t *Trajectory) settle(l *ledger) {
 	for _, s := range t.stakes {
 		o := &t.Options[s.option]
 		a, until := l.heir(uint64(o.Entry)), l.asked
-		if a.fate != held {
+		if a.fate != held && !o.Certain {
 			until = a.closed
 		}
 		if until > s.asked {
-			o.Gain, o.Cost = max(0, a.gain-s.before.gain), max(0, a.cost-s.before.cost)
+			now := a.atStake(s.shrinks)
+			o.Gain, o.Cost = max(0, now.gain-s.before.gain), max(0, now.cost-s.before.cost)
+			if o.Certain && !s.shrinks {
+				o.Gain += a.missed
+			}
 			o.Seen = float32(until-s.asked) / float32(l.asked-s.asked)
 		}
 	}

@@ -51,18 +51,19 @@ func TestMem0AddsUpdatesAndDeletesAndPays(t *testing.T) {
 	if got := heldTexts(&e); !slices.Equal(got, []string{"Lives in Rome", "Likes pasta"}) {
 		t.Errorf("the memory holds %q", got)
 	}
-	if a := o.Answers[0]; o.Spent.Write != 3000 || a.Tokens != 3000+o.Spent.Context || a.Success != 0 || o.Spent.Context == 0 {
-		t.Errorf("got %+v and %+v; want three calls paid for, and no recall from a paraphrase", a, o.Spent)
+	if a := o.Answers[0]; o.Spent.Write != 3000 || a.Tokens != 3000+o.Spent.Context || a.Success != 1 || o.Spent.Context == 0 {
+		t.Errorf("got %+v and %+v; want three calls paid for, and the credit of a paraphrase", a, o.Spent)
 	}
 	if failures := config.LLM.Usage()["writer"].Failures; failures[llm.Invalid] != 1 {
 		t.Errorf("the failures are %v, want one for the note that does not exist", failures)
 	}
 }
 
-func TestARewrittenEntryHoldsTheTurnsThatItQuotes(t *testing.T) {
+func TestARewrittenEntryIsScoredByItsWords(t *testing.T) {
 	const first, second = "I live in Oslo with a dog.", "I moved to Rome, and the dog stayed."
 	for summary, want := range map[string]Answer{
-		"Once Oslo, now Rome.": {},
+		"Once Oslo, now Rome.": {Success: 1},
+		"Has moved.":           {},
 		"Lately: " + second:    {Success: 1},
 		first + " " + second:   {Success: 1, Stale: true},
 	} {
@@ -141,7 +142,7 @@ func TestEveryWriterKeepsToTheBudgetsWhateverTheModelSays(t *testing.T) {
 				}
 			}
 			shown := 0
-			for _, entry := range e.shown() {
+			for _, entry := range e.agent.Context() {
 				shown += entry.Size
 			}
 			if step.Decision.Kind == policy.Recall && shown > config.Settings.Context {

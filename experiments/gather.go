@@ -172,18 +172,7 @@ func labelOf(p *plan.Point, t *plan.Test, step int, on *plan.Part, seed uint64) 
 	return label
 }
 
-// A contextLine is one line of contexts.jsonl.
-type contextLine struct {
-	Policy   string   `json:"policy"`
-	Seed     uint64   `json:"seed"`
-	Episode  string   `json:"episode"`
-	Question string   `json:"question"`
-	Sources  []string `json:"sources"`
-	*trial.Reply
-}
-
 func (g *gatherer) addEpisodes(label results.Trial, on *plan.Part, episodes []trial.Episode) (records []results.Record, err error) {
-	line := contextLine{Policy: label.Name(), Seed: label.Seed, Sources: []string{}}
 	for i, ep := range on.Pick("", on.Test) {
 		record := episodes[i].Record
 		record.Trial = label
@@ -191,13 +180,10 @@ func (g *gatherer) addEpisodes(label results.Trial, on *plan.Part, episodes []tr
 			return nil, err
 		}
 		records = append(records, record)
-		for n, positions := range episodes[i].Contexts {
-			if line.Reply = nil; episodes[i].Replies != nil {
-				line.Reply = episodes[i].Replies[n]
-			}
-			line.Episode, line.Question, line.Sources = ep.ID, ep.Events[positions[0]].Text, line.Sources[:0]
-			for _, at := range positions[1:] {
-				line.Sources = append(line.Sources, ep.Events[at].ID)
+		for n := range episodes[i].Contexts {
+			line := results.NewContext(label.Name(), label.Seed, ep, episodes[i].Answer(n))
+			if replies := episodes[i].Replies; replies != nil && replies[n] != nil {
+				line.Answer, line.Success = &replies[n].Answer, &replies[n].Success
 			}
 			if err := g.lines[folder.ContextsFile].Encode(line); err != nil {
 				return nil, err

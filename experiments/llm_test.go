@@ -42,6 +42,7 @@ func loadColours(stream.Spec) (*stream.Data, error) {
 const readerConfig = `
 seeds = [1]
 stream.kind = "colours"
+agent.parts = false
 split = {train = "0-1", validation = "2", test = "3-7"}
 reward.success = "f1"
 llm.retries = 0

@@ -25,12 +25,6 @@ const foldedConfig = toyConfig + `split.folds = 2
 policy = [{name = "fifo"}, {name = "probe"}, {name = "hindsight"}, {name = "upper-bound"}]
 `
 
-type contextLine struct {
-	Policy, Episode, Question string
-	Seed                      uint64
-	Sources                   []string
-}
-
 func TestFoldsTestEveryEpisodeOnceAndContextsGiveTheScores(t *testing.T) {
 	all, dir := execute(t, loadText(t, foldedConfig))
 	var shown []string
@@ -43,7 +37,7 @@ func TestFoldsTestEveryEpisodeOnceAndContextsGiveTheScores(t *testing.T) {
 		t.Errorf("the learner saw %q, want %q", shown, want)
 	}
 	lines, found := map[string]int{}, map[string]float64{}
-	for _, line := range jsonLines[contextLine](t, dir, "contexts.jsonl") {
+	for _, line := range jsonLines[results.Context](t, dir, "contexts.jsonl") {
 		if lines[line.Policy]++; slices.Contains(line.Sources, strings.TrimSuffix(line.Question, "?")) {
 			found[line.Policy]++
 		}
@@ -191,7 +185,7 @@ policy = [{name = "probe"}]`
 		{"transfer", "probe@a probe@b", []string{b + "; " + c, a + "; " + c}, 1},
 		{"continual", "probe@a#1 probe@b#1 probe@a#2 probe@b#2 probe@a#3 probe@b#3", []string{a, b, c}, 3},
 	} {
-		all, _ := execute(t, loadText(t, text, "protocol="+test.protocol))
+		all, _ := execute(t, loadText(t, text, "protocol="+test.protocol, "agent.parts=false"))
 		seen := takeSightings()
 		same := slices.EqualFunc(seen, test.shown, func(s sighting, want string) bool { return s.episodes == want })
 		if !same || seen[len(seen)-1].call != test.lastCall || resultNames(all) != test.names {

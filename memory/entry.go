@@ -34,21 +34,47 @@ type Entry struct {
 	Size int    `json:"size"` // tokens charged to the budgets
 	Role string `json:"role,omitempty"`
 	// Sources are the numbers of the events whose text it holds, oldest first.
-	Sources []int     `json:"sources"`
-	Time    time.Time `json:"time,omitzero"`   // of the event, not of its arrival
-	Links   []uint64  `json:"links,omitempty"` // related entries, which may be gone
-	Payload []byte    `json:"payload,omitempty"`
-	Pinned  bool      `json:"pinned,omitempty"` // no policy may replace or forget it
-	Usage   Usage     `json:"usage,omitzero"`
-	Arrival Arrival   `json:"arrival"`
-	// Before and After are hashes of the rarest words of the neighbouring turns.
-	// They help search, and never enter a context.
+	Sources []int `json:"sources"`
+	Form    Form  `json:"form,omitempty"`
+	// Extracts say what it took of its sources. A source without one was taken whole, or rewritten.
+	Extracts []Extract `json:"extracts,omitempty"`
+	// RepeatedBy is the ID of a later entry that says all that this one does, or 0.
+	RepeatedBy uint64    `json:"repeated_by,omitempty"`
+	Time       time.Time `json:"time,omitzero"`   // of the event, not of its arrival
+	Links      []uint64  `json:"links,omitempty"` // related entries, which may be gone
+	Payload    []byte    `json:"payload,omitempty"`
+	Pinned     bool      `json:"pinned,omitempty"` // no policy may replace or forget it
+	Usage      Usage     `json:"usage,omitzero"`
+	Arrival    Arrival   `json:"arrival"`
+	// Before and After are hashes of the rarest words of the neighbouring turns, and
+	// Within of the rest of a part's message. They help search, and never enter a context.
 	Before Cues `json:"before"`
 	After  Cues `json:"after"`
+	Within Cues `json:"within,omitzero"`
 	// Traits caches the features that follow from Doc and Arrival.
 	Traits []float32 `json:"-"`
 
 	slot int32
+}
+
+// A Form says how an entry's text came from its sources.
+type Form uint8
+
+// The forms.
+const (
+	Whole   Form = iota // a message as it came
+	Part                // a sentence, clause or passage of one
+	Terse               // a part that has been shortened
+	Written             // a writer's own words
+)
+
+// An Extract is a range of a message's text, in bytes.
+type Extract struct {
+	Event int `json:"event"`
+	Start int `json:"start"`
+	End   int `json:"end"`
+	// Question says that it is there only to make sense of a short reply.
+	Question bool `json:"question,omitempty"`
 }
 
 // Cues are term hashes, padded with zeros.
@@ -81,7 +107,20 @@ type Arrival struct {
 	Resemblance float32 `json:"resemblance,omitempty"`
 	Rivalry     float32 `json:"rivalry,omitempty"`
 	Previous    Turn    `json:"previous,omitzero"`
-	Next        Turn    `json:"next,omitzero"` // zero until the next turn arrives
+	Next        Turn    `json:"next,omitzero"`  // zero until the next turn arrives
+	Place       Place   `json:"place,omitzero"` // zero unless it is a part
+}
+
+// A Place is where a part stood in its message, and what that message was like.
+type Place struct {
+	Index int `json:"index,omitempty"` // from 0
+	Parts int `json:"parts"`
+	// Continues says that it starts in mid-sentence, and AfterQuestion that an earlier part asked something.
+	Continues     bool `json:"continues,omitempty"`
+	AfterQuestion bool `json:"after_question,omitempty"`
+	// Message has, as Shared, the summed rarity of all its words.
+	Message   Turn `json:"message"`
+	TimeWords int  `json:"time_words,omitempty"`
 }
 
 // A Turn describes a neighbouring turn of the same session.
@@ -108,9 +147,10 @@ func (e *Entry) NewerThan(other *Entry) bool {
 
 // CopyFrom makes e a copy of from that shares no list with it, reusing e's room.
 func (e *Entry) CopyFrom(from *Entry) {
-	sources, links, traits, slot := e.Sources, e.Links, e.Traits, e.slot
+	sources, extracts, links, traits, slot := e.Sources, e.Extracts, e.Links, e.Traits, e.slot
 	*e = *from
 	e.Sources = append(sources[:0], from.Sources...)
+	e.Extracts = append(extracts[:0], from.Extracts...)
 	e.Links = append(links[:0], from.Links...)
 	e.Traits = append(traits[:0], from.Traits...)
 	e.slot = slot

@@ -16,6 +16,8 @@ type Query struct {
 	FunctionWords, Neighbours, Topics float32
 	// Meaning weighs closeness of embeddings, where the query has one.
 	Meaning float32
+	// Pieces also matches the words inside identifiers, so that "cache warmer" finds CacheWarmer.
+	Pieces bool
 	// Kinds has a bit, 1<<kind, for each kind wanted. Zero means all.
 	Kinds uint8
 }
@@ -27,6 +29,8 @@ type Hit struct {
 	// Content is the BM25 score over content words. Before, After and Topic are
 	// the summed IDF of the matches on neighbouring turns and on topics.
 	Content, Before, After, Topic float32
+	// Within is the same for the rest of a part's message.
+	Within float32
 	// Meaning is how many standard deviations closer than the mean entry its embedding is.
 	Meaning float32
 	// Coverage is the share of the query's content words, by IDF, in the entry.
@@ -37,13 +41,15 @@ type Hit struct {
 }
 
 type match struct {
-	content, function, before, after, topic, meaning, idf float32
-	matched, around                                       uint64
+	content, function, before, after, within, topic, meaning, idf float32
+	matched, around                                               uint64
 }
 
 const (
 	bm25K1 = 1.2
 	bm25B  = 0.75
+	// withinWeight is how much more a part's own message counts than a neighbouring turn.
+	withinWeight = 1.5
 )
 
 // Search appends the best hits for q to hits[:0], best first and oldest first
@@ -55,9 +61,15 @@ func (s *Store) Search(q Query, hits []Hit) []Hit {
 		return hits
 	}
 	s.catchUp()
+	if q.Neighbours > 0 || q.Pieces {
+		s.cues.catchUp()
+	}
 	var total float32
 	for i, t := range q.Doc.Content() {
-		total += s.matchContent(t, 1<<min(i, 63), q.Neighbours > 0)
+		total += s.matchContent(&q, t, 1<<min(i, 63))
+	}
+	for i := 0; q.Pieces && i < len(q.Doc.Pieces); i++ {
+		total += s.matchContent(&q, q.Doc.Pieces[i], 1<<63)
 	}
 	if q.FunctionWords > 0 {
 		for _, t := range q.Doc.FunctionWords() {
@@ -82,9 +94,9 @@ func (s *Store) Search(q Query, hits []Hit) []Hit {
 	}
 	for _, slot := range s.touched {
 		m, e := &s.matches[slot], s.slots[slot]
-		score := m.content + q.FunctionWords*m.function + q.Neighbours*(m.before+m.after) + q.Topics*m.topic + q.Meaning*m.meaning
+		score := m.content + q.FunctionWords*m.function + q.Neighbours*(m.before+m.after+withinWeight*m.within) + q.Topics*m.topic + q.Meaning*m.meaning
 		if (len(hits) < q.Limit || score >= hits[len(hits)-1].Score) && (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) {
-			hits = insertRanked(hits, q.Limit, Hit{e, score, m.content, m.before, m.after, m.topic, m.meaning, m.idf / max(total, 1e-9), m.matched, m.around})
+			hits = insertRanked(hits, q.Limit, Hit{e, score, m.content, m.before, m.after, m.topic, m.within, m.meaning, m.idf / max(total, 1e-9), m.matched, m.around})
 		}
 		*m = match{}
 	}
@@ -93,31 +105,41 @@ func (s *Store) Search(q Query, hits []Hit) []Hit {
 }
 
 // matchContent scores one content word and returns its IDF.
-func (s *Store) matchContent(t text.Term, bit uint64, neighbours bool) float32 {
-	list := s.words.lists.Get(t.ID)
-	idf := s.idf(len(list))
-	for _, p := range list {
-		m := s.touch(p.slot)
-		m.content += idf * s.saturate(p)
-		m.idf += idf
-		m.matched |= bit
+func (s *Store) matchContent(q *Query, t text.Term, bit uint64) float32 {
+	list, inside := s.words.lists.Get(t.ID), []posting(nil)
+	if q.Pieces {
+		inside = s.cues.pieces.lists.Get(t.ID)
 	}
-	if !neighbours {
+	idf := s.idf(len(list) + len(inside))
+	for _, postings := range [...][]posting{list, inside} {
+		for _, p := range postings {
+			m := s.touch(p.slot)
+			m.content += idf * s.saturate(p)
+			m.idf += idf
+			m.matched |= bit
+		}
+	}
+	if q.Neighbours <= 0 {
 		return idf
 	}
-	before, after := s.before.lists.Get(t.ID), s.after.lists.Get(t.ID)
-	cueIDF := s.idf(max(len(list), len(before), len(after)))
+	before, after, within := s.cues.before.lists.Get(t.ID), s.cues.after.lists.Get(t.ID), s.cues.within.lists.Get(t.ID)
+	cueIDF := s.idf(max(len(list), len(before), len(after), len(within)))
 	for _, p := range before {
-		m := s.touch(p.slot)
-		m.before += cueIDF
-		m.around |= bit
+		s.around(p, bit).before += cueIDF
 	}
 	for _, p := range after {
-		m := s.touch(p.slot)
-		m.after += cueIDF
-		m.around |= bit
+		s.around(p, bit).after += cueIDF
+	}
+	for _, p := range within {
+		s.around(p, bit).within += cueIDF
 	}
 	return idf
+}
+
+func (s *Store) around(p posting, bit uint64) *match {
+	m := s.touch(p.slot)
+	m.around |= bit
+	return m
 }
 
 func (s *Store) touch(slot int32) *match {

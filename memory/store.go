@@ -17,7 +17,8 @@ type Store struct {
 	used    int
 	length  int
 
-	words, facets, before, after index
+	words, facets index
+	cues          cueIndex
 	// unindexed is the latest entry, until a search needs it. Many are evicted
 	// at once, and then cost the index nothing.
 	unindexed *Entry
@@ -64,6 +65,7 @@ func (s *Store) Add(draft *Entry) *Entry {
 	s.length += e.Doc.Length
 	s.lengths[e.slot] = float32(e.Doc.Length)
 	s.unindexed = e
+	s.cues.add(e)
 	return e
 }
 
@@ -71,27 +73,15 @@ func (s *Store) catchUp() {
 	if e := s.unindexed; e != nil {
 		s.words.add(e.slot, e.Doc.Terms)
 		s.facets.add(e.slot, e.Doc.Facets)
-		s.before.addCues(e.slot, &e.Before)
-		s.after.addCues(e.slot, &e.After)
 		s.unindexed = nil
 	}
 }
 
 // SetCues changes the words of neighbouring turns under which e is found.
 func (s *Store) SetCues(e *Entry, before, after Cues) {
-	if e == s.unindexed {
-		e.Before, e.After = before, after
-	}
-	if e.Before != before {
-		e.Before = before
-		s.before.remove(e.slot)
-		s.before.addCues(e.slot, &e.Before)
-	}
-	if e.After != after {
-		e.After = after
-		s.after.remove(e.slot)
-		s.after.addCues(e.slot, &e.After)
-	}
+	s.cues.remove(e)
+	e.Before, e.After = before, after
+	s.cues.add(e)
 }
 
 // Remove drops the entry with an ID, and reports whether there was one.
@@ -105,14 +95,13 @@ func (s *Store) Remove(id uint64) bool {
 	s.used -= e.Size
 	s.length -= e.Doc.Length
 	s.spare = append(s.spare, e.slot)
+	s.cues.remove(e)
 	if e == s.unindexed {
 		s.unindexed = nil
 		return true
 	}
 	s.words.remove(e.slot)
 	s.facets.remove(e.slot)
-	s.before.remove(e.slot)
-	s.after.remove(e.slot)
 	return true
 }
 
@@ -141,6 +130,20 @@ func (s *Store) Twin(draft *Entry) *Entry {
 		}
 	}
 	return nil
+}
+
+// Knows reports whether nine in ten of d's content words are in some entry.
+func (s *Store) Knows(d *Doc) bool {
+	s.catchUp()
+	allowed := len(d.Content()) / 10
+	for _, t := range d.Content() {
+		if len(s.words.lists.Get(t.ID)) == 0 {
+			if allowed--; allowed < 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Audit checks that the store is within a budget and agrees with its index.

@@ -4,7 +4,7 @@ import (
 	"github.com/mempolicy/mempolicy/policy/internal/file"
 )
 
-// Format is the version of the policy files that this package writes.
+// Format is the version to give a new File. Encode raises it to 2 where the file needs that.
 const Format = file.Format
 
 // A File holds everything needed to act, which is its Settings, Writer and

@@ -107,7 +107,7 @@ func TestBadRequestsGetErrorsAndTheSessionGoesOn(t *testing.T) {
 		{`{"open": {"protocol": 1, "envs": 5000}}`, "from 1 to 4096"},
 		{`{"open": {"protocol": 1, "envs": 1, "config": "budget-sweep"}}`, "sweeps budget.memory"},
 		{`{"open": {"protocol": 1, "envs": 1, "config": "transfer"}}`, "several streams"},
-		{open, `"slots":33`},
+		{open, `"slots":94`},
 		{open, "opens once"},
 		{`{"step": [{"env": 0}]}`, "call reset"},
 		{`{"texts": 4}`, "call reset"},

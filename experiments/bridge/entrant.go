@@ -88,17 +88,8 @@ func (e *entrant) keep(s start, outcome *env.Outcome) {
 	}
 }
 
-// A contextLine is one line of contexts.jsonl.
-type contextLine struct {
-	Policy   string   `json:"policy"`
-	Seed     uint64   `json:"seed"`
-	Episode  string   `json:"episode"`
-	Question string   `json:"question"`
-	Sources  []string `json:"sources"`
-}
-
 // gather wants every test episode under every seed.
-func (e *entrant) gather() (records []results.Record, contexts []contextLine, err error) {
+func (e *entrant) gather() (records []results.Record, contexts []results.Context, err error) {
 	for fold, part := range e.arena.folds {
 		for _, seed := range e.arena.seeds {
 			trial := results.Trial{Policy: e.Name, Role: e.Role, Fold: fold, Seed: seed, DataHash: part.Hash, Prices: e.arena.rules.Reward}
@@ -109,11 +100,7 @@ func (e *entrant) gather() (records []results.Record, contexts []contextLine, er
 				}
 				records = append(records, results.NewRecord(trial, outcome))
 				for _, a := range outcome.Answers {
-					line := contextLine{e.Name, seed, ep.ID, ep.Events[a.Event].Text, []string{}}
-					for _, at := range a.Sources {
-						line.Sources = append(line.Sources, ep.Events[at].ID)
-					}
-					contexts = append(contexts, line)
+					contexts = append(contexts, results.NewContext(e.Name, seed, ep, &a))
 				}
 			}
 		}

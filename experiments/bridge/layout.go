@@ -15,11 +15,15 @@ type layout struct {
 }
 
 func newLayout(s policy.Settings) layout {
-	hits := s.Hits
+	hits, newcomers := s.Offered()
+	evictions := s.EvictSample + newcomers
+	if s.Parts {
+		evictions *= 2 // each may be forgotten or updated
+	}
 	if s.Lookup {
 		hits *= 2 // the store's and the transcript's
 	}
-	l := layout{Slots: max(hits+1, s.EvictSample+1, s.Nearest+2, len(policy.Review.Actions()))}
+	l := layout{Slots: max(hits+1, evictions, s.Nearest+2, len(policy.Review.Actions()))}
 	for _, k := range policy.Kinds() {
 		l.Width = max(l.Width, len(k.Features()))
 	}

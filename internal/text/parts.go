@@ -27,6 +27,15 @@ const (
 	Passages
 )
 
+// GrainOf returns the grain for a role's messages. What others than the user
+// say is long and seldom asked about, so it comes in passages.
+func GrainOf(role string) Grain {
+	if role == "" || role == "user" {
+		return Clauses
+	}
+	return Passages
+}
+
 // usualParts is the number of parts past which neighbours are joined.
 var usualParts = [...]int{Clauses: 64, Passages: 4}
 
@@ -189,7 +198,7 @@ func appendWithin(spans []span, s span, text string) []span {
 // Cutting the line gives the parts back.
 func Join(parts []string) string {
 	var b strings.Builder
-	speaker, last := "", rune(0)
+	speaker := ""
 	for i, part := range parts {
 		label, rest := Spoken(part)
 		if label == speaker {
@@ -200,14 +209,19 @@ func Join(parts []string) string {
 		case i == 0:
 		case label != speaker:
 			b.WriteString("\n")
-		case strings.ContainsRune(sentenceEnds, last) || joiners[first]:
+		case EndsSentence(parts[i-1]) || joiners[first]:
 			b.WriteString(" ")
 		default:
 			b.WriteString("; ")
 		}
 		b.WriteString(part)
 		speaker = label
-		last, _ = utf8.DecodeLastRuneInString(strings.TrimRight(part, closers))
 	}
 	return b.String()
+}
+
+// EndsSentence reports whether s ends with a full stop or the like.
+func EndsSentence(s string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(s, closers))
+	return strings.ContainsRune(sentenceEnds, last)
 }

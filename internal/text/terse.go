@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 var (
@@ -93,7 +94,7 @@ func isParticiple(t token) bool {
 }
 
 // Contains reports whether a has all of b's words, together and in order, from the
-// same speaker. Case, punctuation and what Terse drops do not count.
+// same speaker. What Terse drops does not count.
 func Contains(a, b *Doc) bool {
 	content := b.Content()
 	if len(content) == 0 || slices.ContainsFunc(content, func(t Term) bool { return !a.Has(t.ID) }) {
@@ -104,12 +105,18 @@ func Contains(a, b *Doc) bool {
 	return speaker == other && strings.Contains(gist(long), gist(short))
 }
 
-// gist is the words that Terse might keep, each between spaces.
+// gist is the words that Terse might keep, each between spaces. It keeps the
+// symbols and inner capitals that tell C# from C++, and one password from another.
 func gist(s string) string {
-	words := slices.DeleteFunc(Spellings(strings.ToLower(s)), func(w string) bool {
-		return articles[w] || copulas[w] || fillers[w] || openers[w] || w == "m" || w == "re"
-	})
-	return " " + strings.Join(words, " ") + " "
+	var b strings.Builder
+	for w := range strings.FieldsSeq(terse(s)) {
+		w = strings.TrimRight(w, ".,;!")
+		first, size := utf8.DecodeRuneInString(w)
+		if w = string(unicode.ToLower(first)) + w[size:]; size > 0 && w != "the" && !copulas[w] && !openers[w] {
+			b.WriteString(" " + w)
+		}
+	}
+	return b.String() + " "
 }
 
 // Repeats reports whether newer says all that older does, so that it can stand for both.

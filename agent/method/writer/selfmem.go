@@ -3,7 +3,9 @@ package writer
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -75,6 +77,20 @@ func (s *selfMem) Hear(event int, m agent.Message) {
 	s.transcript.Add(&memory.Entry{ID: uint64(event), Doc: m.Doc, Size: m.Doc.Tokens, Sources: []int{event}})
 }
 
+func (s *selfMem) MarshalJSON() ([]byte, error) {
+	b := s.bookmark()
+	b.Sourced = slices.DeleteFunc(slices.Sorted(maps.Keys(s.sourced)), func(hash uint64) bool { return !s.sourced[hash] })
+	return json.Marshal(b)
+}
+
+func (s *selfMem) UnmarshalJSON(encoded []byte) error {
+	b, err := s.resume(encoded)
+	for _, hash := range b.Sourced {
+		s.sourced[hash] = true
+	}
+	return err
+}
+
 func (s *selfMem) Due(asked bool) bool { return s.current != nil || s.scribe.Due(asked) }
 
 // Resident keeps half the context for the workspace, where the transcript competes for it.
@@ -95,6 +111,11 @@ func (s *selfMem) Resident(question *memory.Doc, store *memory.Store) (notes []*
 func (s *selfMem) Write(ctx context.Context, store *memory.Store) ([]agent.Edit, int, error) {
 	if s.current == nil {
 		s.current, s.round, s.reading, s.log = s.takeBatch(), 0, nil, nil
+		held := map[uint64]bool{}
+		for _, e := range store.Entries() {
+			held[e.Doc.Hash] = s.sourced[e.Doc.Hash]
+		}
+		s.sourced = held
 	}
 	for _, c := range s.reading {
 		s.log = append(s.log, Result{c.Tool, cmp.Or(s.run(c, store), "Nothing.")})

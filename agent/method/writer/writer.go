@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/internal/prompt"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -34,19 +36,7 @@ func init() {
 }
 
 // A Writer follows one conversation. It is for one goroutine at a time.
-type Writer interface {
-	// Verbatim reports whether turns are also drafted as they are.
-	Verbatim() bool
-	// Hear takes a message with its event number.
-	Hear(event int, m agent.Message)
-	// Due reports whether Write has work to do, given whether a question is waiting.
-	Due(asked bool) bool
-	// Write returns edits, to be proposed before the next call, and the tokens
-	// spent. An unusable reply is counted by the client, and is no error.
-	Write(ctx context.Context, store *memory.Store) (edits []agent.Edit, spent int, err error)
-	// Resident returns the entries that are shown for a question before the policy retrieves any.
-	Resident(question *memory.Doc, store *memory.Store) []*memory.Entry
-}
+type Writer = agent.Writer
 
 // New returns the writer that spec describes, or nil for the verbatim one.
 func New(client *llm.Client, spec policy.WriterSpec, settings policy.Settings) (Writer, error) {
@@ -108,6 +98,34 @@ func (s *scribe) Hear(event int, m agent.Message) {
 	}
 }
 
+// A bookmark is what a writer needs, beside the turns, to carry on after a restore.
+type bookmark struct {
+	Taken   int      `json:"taken"` // the event number of the last turn taken
+	Sourced []uint64 `json:"sourced,omitempty"`
+}
+
+func (s *scribe) bookmark() (b bookmark) {
+	if s.read > 0 {
+		b.Taken = s.turns[s.read-1].Number
+	}
+	return b
+}
+
+func (s *scribe) resume(encoded []byte) (b bookmark, err error) {
+	err = json.Unmarshal(encoded, &b)
+	if len(s.turns) > s.read && s.turns[s.read].Number <= b.Taken {
+		s.take(func(next Turn, _ int) bool { return next.Number <= b.Taken })
+	}
+	return b, err
+}
+
+func (s *scribe) MarshalJSON() ([]byte, error) { return json.Marshal(s.bookmark()) }
+
+func (s *scribe) UnmarshalJSON(encoded []byte) error {
+	_, err := s.resume(encoded)
+	return err
+}
+
 // Due waits for a full batch, the end of a session, or a question.
 func (s *scribe) Due(asked bool) bool {
 	left := s.turns[s.read:]
@@ -162,26 +180,39 @@ func (s *scribe) finish(edits []agent.Edit, err error) ([]agent.Edit, int, error
 	return edits, spent, err
 }
 
-// draft returns the edit that writes text in place of old, which may be nil.
-// Its sources are the turns cited, or else the batch's last, and those that it quotes in full.
-func (s *scribe) draft(text string, old *memory.Entry, batch []Turn, cited ...int) agent.Edit {
-	edit := agent.Edit{Doc: memory.Analyse(text), Sources: slices.Clone(cited)}
-	if len(cited) == 0 {
-		edit.Sources = []int{batch[len(batch)-1].Number}
-	}
-	quotable := slices.Clone(batch)
+// draft returns the edit that writes a note in place of old, which may be nil. Its sources
+// are the turns cited or quoted, then the fewest of the batch's and of old's that account
+// for its other words, or else the batch's last.
+func (s *scribe) draft(note string, old *memory.Entry, batch []Turn, cited ...int) agent.Edit {
+	edit := agent.Edit{Doc: memory.Analyse(note), Sources: slices.Clone(cited)}
+	seen := slices.Clone(batch)
+	slices.Reverse(seen) // the latest wins a tie
 	if old != nil {
 		edit.Remove = old.ID
-		for _, source := range old.Sources {
+		for _, source := range slices.Backward(old.Sources) {
 			if t, ok := s.turn(source); ok {
-				quotable = append(quotable, t)
+				seen = append(seen, t)
 			}
 		}
 	}
-	for _, t := range quotable {
-		if strings.Contains(text, strings.TrimSpace(t.Text)) {
-			edit.Sources = append(edit.Sources, t.Number)
+	words := slices.Clone(edit.Doc.Content())
+	without := func(t Turn) []text.Term {
+		return slices.DeleteFunc(slices.Clone(words), func(w text.Term) bool { return t.message.Doc.Has(w.ID) })
+	}
+	for _, t := range seen {
+		if slices.Contains(cited, t.Number) || strings.Contains(note, strings.TrimSpace(t.Text)) {
+			edit.Sources, words = append(edit.Sources, t.Number), without(t)
 		}
+	}
+	for {
+		best := slices.MinFunc(seen, func(a, b Turn) int { return len(without(a)) - len(without(b)) })
+		if len(without(best)) == len(words) {
+			break
+		}
+		edit.Sources, words = append(edit.Sources, best.Number), without(best)
+	}
+	if len(edit.Sources) == 0 {
+		edit.Sources = []int{batch[len(batch)-1].Number}
 	}
 	slices.Sort(edit.Sources)
 	edit.Sources = slices.Compact(edit.Sources)

@@ -76,7 +76,7 @@ func withDefaults(tree Table) Table {
 		"contexts": true,
 		"budget":   Table{"memory": settings.Memory, "context": settings.Context},
 		"reward":   Table{"token_cost": reward.TokenCost, "stale_penalty": reward.StalePenalty},
-		"agent":    Table{"hits": settings.Hits, "nearest": settings.Nearest, "evict_sample": settings.EvictSample},
+		"agent":    Table{"parts": true, "hits": settings.Hits, "nearest": settings.Nearest, "evict_sample": settings.EvictSample},
 	}) {
 		given, isTable := tree[key].(Table)
 		if defaults, ok := value.(Table); ok && isTable {

@@ -36,13 +36,23 @@ func reasonsFor(spec *policy.Spec, d *policy.Decision, c policy.Candidate) []rea
 		reasons[i] = reason{feature: name, value: row[i], above: row[i] > s.Mean[i]}
 	}
 	nn.Standardise(row, s.Mean, s.Scale)
+	for i := 0; i < width && s.Clip > 0; i++ {
+		row[i] = min(max(row[i], -s.Clip), s.Clip)
+	}
 	rows := slices.Repeat(row, width+1) // the last stays whole
 	for i := range width {
 		rows[i*width+i] = 0
 	}
 	scores, output := network(s).Forward(new(nn.Workspace), rows, width+1), d.Kind.Output(c.Action)
+	outputs := len(scores) / (width + 1)
+	if output >= outputs {
+		return nil // a model of whole turns always shortens
+	}
 	for i := range reasons {
-		reasons[i].effect = scores[width*len(s.Actions)+output] - scores[i*len(s.Actions)+output]
+		reasons[i].effect = scores[width*outputs+output] - scores[i*outputs+output]
+		if s.PerToken && reasons[i].feature == "room.freed" {
+			reasons[i].effect += reasons[i].value - s.Mean[i]
+		}
 	}
 	if output > 0 {
 		reasons = append(reasons, reason{feature: policy.WordsGroup, effect: s.Words.Sum(d.Words[c.Row])})

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/env"
@@ -28,8 +29,37 @@ type Episode struct {
 	Record results.Record `json:"record"`
 	// Contexts has, for each question, its position and then those of its sources.
 	Contexts [][]int `json:"contexts,omitempty"`
+	// Entries are the distinct entries shown, and Shown lists each question's by their places there.
+	Entries []env.Shown `json:"entries,omitempty"`
+	Shown   [][]int     `json:"shown,omitempty"`
 	// Replies go beside Contexts, where a model answered.
 	Replies []*Reply `json:"replies,omitempty"`
+}
+
+// Answer returns what was shown for the nth question.
+func (e *Episode) Answer(n int) *env.Answer {
+	a := &env.Answer{Event: e.Contexts[n][0], Sources: e.Contexts[n][1:]}
+	for _, place := range e.Shown[n] {
+		a.Entries = append(a.Entries, e.Entries[place])
+	}
+	return a
+}
+
+func (e *Episode) addContexts(answers []env.Answer) {
+	places := map[string][]int{} // by text
+	for _, a := range answers {
+		shown := make([]int, len(a.Entries))
+		for i, entry := range a.Entries {
+			known := places[entry.Text]
+			at := slices.IndexFunc(known, func(place int) bool { return slices.Equal(e.Entries[place].Sources, entry.Sources) })
+			if at < 0 {
+				at, known = len(known), append(known, len(e.Entries))
+				places[entry.Text], e.Entries = known, append(e.Entries, entry)
+			}
+			shown[i] = known[at]
+		}
+		e.Contexts, e.Shown = append(e.Contexts, append([]int{a.Event}, a.Sources...)), append(e.Shown, shown)
+	}
 }
 
 // A Reply is a model's answer and its score.
@@ -132,9 +162,7 @@ func digest(outcomes []*env.Outcome, contexts bool) []Episode {
 	for i, o := range outcomes {
 		episodes[i].Record = results.NewRecord(results.Trial{}, o)
 		if contexts {
-			for _, a := range o.Answers {
-				episodes[i].Contexts = append(episodes[i].Contexts, append([]int{a.Event}, a.Sources...))
-			}
+			episodes[i].addContexts(o.Answers)
 			episodes[i].Replies = replies(o.Answers)
 		}
 	}

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
 )
@@ -42,6 +43,20 @@ func Standardise(x, mean, scale []float32) {
 		}
 		for i, m := range mean {
 			x[i] = (x[i] - m) * scale[i]
+		}
+	}
+}
+
+// Clamp brings each row of x within least and most.
+func Clamp(x, least, most []float32) {
+	checkLength("most", most, len(least))
+	for row := range slices.Chunk(x, len(least)) {
+		if checkLength("a row of x", row, len(least)); useAVX2 {
+			clampAVX2(row, least, most)
+			continue
+		}
+		for i, value := range row {
+			row[i] = min(max(value, least[i]), most[i])
 		}
 	}
 }

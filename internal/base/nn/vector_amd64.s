@@ -165,6 +165,25 @@ TEXT ·standardiseAVX2(SB), NOSPLIT, $0-72
 	VZEROUPPER
 	RET
 
+#define CLAMP(MOVE) \
+	MOVE((DI)(AX*4), Y0); \
+	MOVE((SI)(AX*4), Y1); \
+	MOVE((DX)(AX*4), Y2); \
+	VMAXPS Y0, Y1, Y0;    \
+	VMINPS Y0, Y2, Y0;    \
+	MOVE(Y0, (DI)(AX*4))
+
+// func clampAVX2(x, least, most []float32)
+TEXT ·clampAVX2(SB), NOSPLIT, $0-72
+	MOVQ x_base+0(FP), DI
+	MOVQ least_base+24(FP), SI
+	MOVQ least_len+32(FP), CX
+	MOVQ most_base+48(FP), DX
+	SPLIT
+	EACH(CLAMP, loop, check, done)
+	VZEROUPPER
+	RET
+
 // The Taylor coefficients of exp, from 1/7! to 1/2!.
 DATA taylor<>+0(SB)/4, $0.000198412698
 DATA taylor<>+4(SB)/4, $0.00138888889

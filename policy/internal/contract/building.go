@@ -34,6 +34,7 @@ func AddRow(d *Decision, target *memory.Entry, words []uint16) []float32 {
 type Memo struct {
 	owner   Policy
 	Outputs []float32
+	Rows    []float32 // room for the inputs
 	Work    nn.Workspace
 }
 

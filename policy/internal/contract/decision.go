@@ -35,7 +35,8 @@ type Decision struct {
 	// Recall decision, row i describes hit i.
 	Hits []memory.Hit
 	// Taken counts the choices already made on these rows. A question is a run
-	// of decisions, each with the rows of the one before and one more.
+	// of decisions, each with the rows of the one before and one more. With parts, an
+	// eviction is a run too, which gains a row when an entry is shortened.
 	Taken int
 
 	// Features holds the rows end to end, each as long as Kind.Features.

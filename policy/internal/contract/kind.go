@@ -42,7 +42,7 @@ type Kind uint8
 // The kinds of decision.
 const (
 	Draft    Kind = iota // a draft arrives: write it, skip it, or update an entry with it
-	Evict                // the store is over budget: forget an entry
+	Evict                // the store is over budget: forget an entry, or update a part by shortening or merging it
 	Lookup               // a question arrives: pay to search the transcript, or skip
 	Recall               // retrieve one more hit, or skip to stop
 	Feedback             // feedback arrives: forget an entry just used, or skip
@@ -63,7 +63,7 @@ type schema struct {
 
 var schemas = []*schema{
 	Draft:    {name: "draft", actions: []Action{Write, Skip, Update}},
-	Evict:    {name: "evict", actions: []Action{Skip, Forget}},
+	Evict:    {name: "evict", actions: []Action{Skip, Forget, Update}},
 	Lookup:   {name: "lookup", actions: []Action{Skip, Retrieve}},
 	Recall:   {name: "recall", actions: []Action{Skip, Retrieve}},
 	Feedback: {name: "feedback", actions: []Action{Skip, Forget}},

@@ -13,12 +13,16 @@ type Settings struct {
 	// Memory and Context are hard budgets, in o200k tokens of entry text.
 	Memory  int `json:"memory"`
 	Context int `json:"context"`
-	// Hits is the most hits offered for a question.
+	// Parts drafts each sentence or clause of a message by itself. When memory is
+	// short a part may be shortened, or merged into a repeat, unless Verbatim is set.
+	Parts    bool `json:"parts,omitempty"`
+	Verbatim bool `json:"verbatim,omitempty"`
+	// Hits is the most hits offered for a question. With Parts it is twice as many.
 	Hits int `json:"hits"`
 	// Nearest is how many entries a draft is compared with, and may replace.
 	Nearest int `json:"nearest"`
 	// EvictSample is how many entries are offered for eviction beside the
-	// newcomer. Zero means all.
+	// newcomers. Zero means all.
 	EvictSample int    `json:"evict_sample"`
 	Search      Search `json:"search"`
 	// Embedding names the model whose vectors every text must come with. They
@@ -57,6 +61,15 @@ func DefaultSettings(memory, context int) Settings {
 
 // Allows reports whether an action may be offered.
 func (s *Settings) Allows(a Action) bool { return !slices.Contains(s.Without, a) }
+
+// Offered returns the most hits that a search offers, and the most entries that
+// an eviction offers beside its sample.
+func (s *Settings) Offered() (hits, newcomers int) {
+	if s.Parts {
+		return 2 * s.Hits, 16
+	}
+	return s.Hits, 1
+}
 
 // Check returns an error that names the first setting out of range.
 func (s *Settings) Check() error {

@@ -102,20 +102,6 @@ func (b *Builder) fillDraftPair(r *DraftRow, draft *memory.Entry, h memory.Hit, 
 	r.Order.Rank, r.Order.Coverage = float32(rank), h.Coverage
 }
 
-// Evict offers to forget one of entries, which are in order of ID.
-func (b *Builder) Evict(s *State, entries []*memory.Entry) *contract.Decision {
-	d := b.begin(contract.Evict, s)
-	for row, e := range entries {
-		r := As[storedRow](b.addRow(e, e.Doc.Keys))
-		b.fillEntry(&r.evictRow, e)
-		if e.Kind != memory.Fact {
-			r.Asset = *AssetTraitsOf(e)
-		}
-		d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Forget, Row: row, Target: e})
-	}
-	return d
-}
-
 // Lookup offers to search the transcript for a query that found hits in the store.
 func (b *Builder) Lookup(s *State, query *memory.Doc, hits []memory.Hit) *contract.Decision {
 	d := b.begin(contract.Lookup, s)

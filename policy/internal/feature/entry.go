@@ -32,6 +32,11 @@ type Traits struct {
 		PreviousAsks, PreviousTokens, PreviousShared, PreviousFirstPerson, PreviousSecondPerson float32
 		NextAsks, NextTokens, NextShared, NextFirstPerson, NextSecondPerson, Unanswered         float32
 	}
+	// Part is all zeros for a whole message.
+	Part struct {
+		Terse, Continues, Answers, Index, First, Last, Parts, AfterQuestion, RarityShare float32
+		MessageTokens, MessageAsks, MessageFirstPerson, MessageSecondPerson, MessageTime float32
+	}
 }
 
 // Describe fills e.Traits. Call it again whenever e.Arrival changes.
@@ -41,6 +46,7 @@ func Describe(e *memory.Entry) {
 	describeForm(t, e)
 	describeCues(t, e.Doc)
 	describeArrival(t, e)
+	describePart(t, e)
 }
 
 // TraitsOf returns what Describe stored in e.
@@ -114,6 +120,18 @@ func describeArrival(t *Traits, e *memory.Entry) {
 	g.PreviousFirstPerson, g.NextFirstPerson = LogOf(a.Previous.FirstPerson), LogOf(a.Next.FirstPerson)
 	g.PreviousSecondPerson, g.NextSecondPerson = LogOf(a.Previous.SecondPerson), LogOf(a.Next.SecondPerson)
 	g.Unanswered = Flag(a.Next.Tokens == 0)
+}
+
+func describePart(t *Traits, e *memory.Entry) {
+	p, place := &t.Part, &e.Arrival.Place
+	m, isPart := &place.Message, place.Parts > 0
+	p.Terse, p.Continues = Flag(e.Form == memory.Terse), Flag(place.Continues)
+	p.Answers = Flag(len(e.Extracts) > 0 && e.Extracts[0].Question)
+	p.Index, p.Parts = LogOf(place.Index), LogOf(place.Parts)
+	p.First, p.Last = Flag(isPart && place.Index == 0), Flag(place.Index == place.Parts-1)
+	p.AfterQuestion, p.RarityShare = Flag(place.AfterQuestion), min(1, Ratio(e.Arrival.Rarity, m.Shared))
+	p.MessageTokens, p.MessageAsks, p.MessageTime = LogOf(m.Tokens), Flag(m.Asks), LogOf(place.TimeWords)
+	p.MessageFirstPerson, p.MessageSecondPerson = Ratio(m.FirstPerson, m.Tokens), Ratio(m.SecondPerson, m.Tokens)
 }
 
 // usage holds the features of an entry that change as time passes.

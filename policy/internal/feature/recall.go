@@ -19,7 +19,9 @@ type RecallRow struct {
 	Neighbours struct {
 		Before, After, Coverage, Adjacent, Session, LikeBest float32
 	}
-	Meaning struct{ Similarity, Lead, BehindClosest, LikeBest, LikeRival float32 }
+	// Siblings describes the rest of a part's message: its cues, and its other parts among the hits.
+	Siblings struct{ Cues, Best, Coverage, Adds, Next, Hits float32 }
+	Meaning  struct{ Similarity, Lead, BehindClosest, LikeBest, LikeRival float32 }
 	// Rival compares the hit with the newer hit that best matches the same words.
 	Rival     Pair
 	Staleness struct{ Outmatched, RivalScore, Newest, Newer, Superseded float32 }
@@ -125,13 +127,15 @@ func (q *question) fillMatch(r *RecallRow, h *memory.Hit) {
 	n := &r.Neighbours
 	n.Before, n.After = h.Before/q.best.Score, h.After/q.best.Score
 	n.Coverage = q.share(h.MatchedAround &^ h.Matched)
+	r.Siblings.Cues = h.Within / q.best.Score
 }
 
 // fillAmongHits sets the features that compare a hit with the others.
 func (q *question) fillAmongHits(r *RecallRow, h *memory.Hit, hits []memory.Hit, counts *memory.Counts) {
 	var rival *memory.Hit
 	var rivalry float32
-	e, better := h.Entry, 0
+	var siblingsMatched uint64
+	e, better, siblings := h.Entry, 0, 0
 	for i := range hits {
 		other := &hits[i]
 		if other == h {
@@ -140,6 +144,13 @@ func (q *question) fillAmongHits(r *RecallRow, h *memory.Hit, hits []memory.Hit,
 		score := other.Score / q.best.Score
 		if other.Score > h.Score {
 			better++
+		}
+		if e.Form != memory.Whole && other.Entry.Event() == e.Event() {
+			r.Siblings.Best, siblingsMatched, siblings = max(r.Siblings.Best, score), siblingsMatched|other.Matched, siblings+1
+			if other.Entry.Arrival.Place.Index+1 == e.Arrival.Place.Index {
+				r.Siblings.Next = score
+			}
+			continue
 		}
 		if other.Entry.Arrival.Session == e.Arrival.Session {
 			r.Neighbours.Session = max(r.Neighbours.Session, score)
@@ -156,6 +167,10 @@ func (q *question) fillAmongHits(r *RecallRow, h *memory.Hit, hits []memory.Hit,
 		}
 	}
 	r.Match.Rank = LogOf(better)
+	if siblings > 0 {
+		r.Siblings.Coverage, r.Siblings.Adds = q.share(siblingsMatched|h.Matched), q.share(h.Matched&^siblingsMatched)
+		r.Siblings.Hits = LogOf(siblings)
+	}
 	r.Staleness.Newer = min(r.Staleness.Newer, 3)
 	r.Staleness.Newest = Flag(rival == nil || rival.Score < 0.7*h.Score)
 	if rival != nil {

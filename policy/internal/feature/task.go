@@ -32,12 +32,6 @@ func AssetTraitsOf(e *memory.Entry) *AssetTraits {
 	return &noAsset
 }
 
-// A storedRow describes an entry of any kind, since all compete for one budget.
-type storedRow struct {
-	evictRow
-	Asset AssetTraits
-}
-
 // subtaskFeatures describe what is to be done.
 type subtaskFeatures struct {
 	task.Form

@@ -14,8 +14,9 @@ import (
 	"github.com/mempolicy/mempolicy/policy/internal/contract"
 )
 
-// Format is the version of the policy files that this package writes.
-const Format = 1
+// Format is the first version of policy files. Format 2 adds parts of messages,
+// and a scorer's clip and per_token.
+const Format, newestFormat = 1, 2
 
 // A File holds everything needed to act, and where it came from.
 type File struct {
@@ -54,10 +55,26 @@ type Origin struct {
 	ValidationReturn float64        `json:"validation_return"`
 }
 
-// Encode returns the file as JSON.
+// Encode returns the file as JSON, in the earliest format that can hold it.
 func (f *File) Encode() ([]byte, error) {
-	b, err := json.Marshal(f)
+	stored := *f
+	if f.Format == Format && (f.Settings.Parts || f.Settings.Verbatim || f.Policy.isNewerThanFormat1()) {
+		stored.Format = newestFormat
+	}
+	b, err := json.Marshal(&stored)
 	return append(b, '\n'), err
+}
+
+func (s *Spec) isNewerThanFormat1() bool {
+	if s == nil {
+		return false
+	}
+	for _, scorer := range s.Model {
+		if scorer != nil && (scorer.Clip > 0 || scorer.PerToken || slices.Contains(scorer.Features, "part.parts")) {
+			return true
+		}
+	}
+	return slices.ContainsFunc([]*Spec{s.Write, s.Forget, s.Retrieve}, (*Spec).isNewerThanFormat1)
 }
 
 // Decode reads a policy file, and checks that an agent that drafts turns verbatim can play it.
@@ -79,8 +96,8 @@ func DecodeWithWriter(b []byte) (*File, error) {
 	if err := json.Unmarshal(b, &header); err != nil {
 		return nil, damaged(b, err)
 	}
-	if header.Format > Format {
-		return nil, fmt.Errorf("the policy has format %d, and this program reads up to %d; upgrade mempolicy", header.Format, Format)
+	if header.Format > newestFormat {
+		return nil, fmt.Errorf("the policy has format %d, and this program reads up to %d; upgrade mempolicy", header.Format, newestFormat)
 	}
 	if header.Format < 1 || header.Policy == nil {
 		return nil, errors.New(`not a policy file, since it lacks "format" or "policy"; make one with mempolicy export`)

@@ -11,6 +11,7 @@ import (
 	"github.com/mempolicy/mempolicy/internal/base/nn"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy/internal/contract"
+	"github.com/mempolicy/mempolicy/policy/internal/feature"
 )
 
 // A Model is a learned policy: a scorer for each kind of decision, by the
@@ -29,6 +30,12 @@ type Scorer struct {
 	Actions  []contract.Action `json:"actions"`
 	Layers   []Layer           `json:"layers"`
 	Words    WordWeights       `json:"words,omitempty"`
+	// Clip, unless 0, bounds each standardised feature on either side, so that a
+	// value unlike any in training cannot swamp the rest.
+	Clip float32 `json:"clip,omitempty"`
+	// PerToken adds the log of the tokens that an eviction frees to its score. The
+	// layers then need to say only what an entry is worth.
+	PerToken bool `json:"per_token,omitempty"`
 }
 
 // A Layer is an affine map. Weights has len(Bias) values for each input in turn.
@@ -120,7 +127,12 @@ func (s *Scorer) check(k contract.Kind) error {
 		}
 		inputs = len(l.Bias)
 	}
-	if !slices.Equal(s.Actions, k.Actions()) || inputs != len(s.Actions) {
+	if s.Clip < 0 || s.PerToken && k != contract.Evict {
+		return errors.New("clip must not be negative, and per_token is only for evictions")
+	}
+	// An eviction's scorer may lack the output for update, as in format 1.
+	onlyForgets := k == contract.Evict && inputs == 2 && slices.Equal(s.Actions[:min(2, len(s.Actions))], k.Actions()[:2])
+	if !onlyForgets && (!slices.Equal(s.Actions, k.Actions()) || inputs != len(s.Actions)) {
 		return fmt.Errorf("it has %d outputs for the actions %v, but needs one for each of %v", inputs, s.Actions, k.Actions())
 	}
 	return nil
@@ -146,32 +158,66 @@ func (s *Scorer) compile(k contract.Kind) network {
 			nn.Axpy(-s.Mean[f]*s.Scale[f], from, bias)
 		}
 	}
-	return network{net, s.Words}
+	n := network{net: net, words: s.Words, actions: sizes[len(sizes)-1], freed: -1}
+	if s.PerToken {
+		n.freed = k.Column(feature.Freed)
+	}
+	if s.Clip > 0 {
+		n.least, n.most = slices.Repeat([]float32{-math.MaxFloat32}, sizes[0]), slices.Repeat([]float32{math.MaxFloat32}, sizes[0])
+		for f, name := range s.Features {
+			if reach := s.Clip / max(s.Scale[f], -s.Scale[f]); s.Scale[f] != 0 {
+				n.least[k.Column(name)], n.most[k.Column(name)] = s.Mean[f]-reach, s.Mean[f]+reach
+			}
+		}
+	}
+	return n
 }
 
 type networks struct{ byKind []network }
 
 type network struct {
-	net   *nn.MLP
-	words WordWeights
+	net         *nn.MLP
+	words       WordWeights
+	actions     int
+	freed       int       // the column that is added to every score, or −1
+	least, most []float32 // of each column, or nil
 }
 
 func (p *networks) Score(d *contract.Decision, out []float32) {
-	n := p.byKind[d.Kind]
+	n := &p.byKind[d.Kind]
 	if n.net == nil {
 		clear(out)
 		return
 	}
 	m := contract.MemoOf(d, p)
-	actions := len(d.Kind.Actions())
-	if scored := len(m.Outputs) / actions; scored < len(d.Words) {
-		m.Outputs = append(m.Outputs, n.net.Forward(&m.Work, d.Features[scored*len(d.Kind.Features()):], len(d.Words)-scored)...)
+	if scored := len(m.Outputs) / n.actions; scored < len(d.Words) {
+		n.scoreRows(d, m, scored)
 	}
 	for i, c := range d.Candidates {
-		output := d.Kind.Output(c.Action)
-		out[i] = m.Outputs[c.Row*actions+output]
-		if output > 0 {
-			out[i] += n.words.Sum(d.Words[c.Row])
+		if output := d.Kind.Output(c.Action); output < n.actions {
+			out[i] = m.Outputs[c.Row*n.actions+output]
+		} else {
+			out[i] = math.MaxFloat32 // a model that knows only whole turns shortens first, as the rules do
+		}
+	}
+}
+
+// scoreRows adds to m the scores of the rows from first on.
+func (n *network) scoreRows(d *contract.Decision, m *contract.Memo, first int) {
+	rows := d.Features[first*len(d.Kind.Features()):]
+	if n.least != nil {
+		m.Rows = append(m.Rows[:0], rows...)
+		rows = m.Rows
+		nn.Clamp(rows, n.least, n.most)
+	}
+	m.Outputs = append(m.Outputs, n.net.Forward(&m.Work, rows, len(d.Words)-first)...)
+	for row := first; row < len(d.Words); row++ {
+		extra := n.words.Sum(d.Words[row])
+		if n.freed >= 0 {
+			extra += d.Row(row)[n.freed]
+		}
+		for output := 1; output < n.actions; output++ {
+			m.Outputs[row*n.actions+output] += extra
 		}
 	}
 }

@@ -84,7 +84,12 @@ func prefer(d *contract.Decision, out []float32, action contract.Action, target 
 	}
 }
 
+// scoreEvict shortens and merges all that it can before it forgets anything.
 func (h *heuristic) scoreEvict(d *contract.Decision, out []float32) {
+	if i := slices.IndexFunc(d.Candidates, func(c contract.Candidate) bool { return c.Action == contract.Update }); i >= 0 {
+		out[i] = 1
+		return
+	}
 	if h.keepAmong != nil {
 		h.keepAmong(d, out)
 	}

@@ -1,4 +1,4 @@
-package agent
+package tasks
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/base/memo"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
@@ -35,15 +36,15 @@ func toolDraft(subtask *task.Subtask, work *Work) draftAsset {
 }
 
 // planDrafts plans to offer the tool and the lessons that a step leaves.
-func (a *Agent) planDrafts(r *Result, at int, failed bool) {
-	step, subtask, settings := &r.Steps[at], r.task.steps[at], &a.state.Settings.Tasks
+func (d *Desk) planDrafts(r *Result, at int, failed bool) {
+	step, subtask, settings := &r.Steps[at], r.task.steps[at], &d.Settings.Tasks
 	var read []uint64
 	for _, lesson := range step.Job.Lessons {
 		read = append(read, lesson.Entry)
 	}
-	offer := func(d draftAsset) {
-		d.result, d.at, d.links = r, at, read
-		a.plan(func() { a.offerDraft(d) })
+	offer := func(draft draftAsset) {
+		draft.result, draft.at, draft.links = r, at, read
+		d.plan(func() { d.offerDraft(draft) })
 	}
 	lesson := func(role, verdict string, hints []string) {
 		if len(hints) == 0 || failed && !settings.Has(policy.Failures) {
@@ -56,13 +57,13 @@ func (a *Agent) planDrafts(r *Result, at int, failed bool) {
 		}})
 	}
 	if step.Passed {
-		d := toolDraft(subtask, &step.Work)
-		d.asset.Failed = failed
-		offer(d)
+		draft := toolDraft(subtask, &step.Work)
+		draft.asset.Failed = failed
+		offer(draft)
 	}
-	if a.workshop.Thinker != nil {
-		for _, d := range a.proseLessons(r, at, failed) {
-			offer(d)
+	if d.workshop.Thinker != nil {
+		for _, draft := range d.proseLessons(r, at, failed) {
+			offer(draft)
 		}
 		return
 	}
@@ -107,104 +108,105 @@ func reflect(step *Step) (hints []string) {
 }
 
 // offerExpert drafts an expert from a chain that worked, unless one was in charge and needs no change.
-func (a *Agent) offerExpert(r *Result) {
-	d := draftAsset{kind: memory.Expert, asset: new(task.Asset), result: r}
+func (d *Desk) offerExpert(r *Result) {
+	draft := draftAsset{kind: memory.Expert, asset: new(task.Asset), result: r}
 	var duties []string
 	for at := range r.Steps {
 		step, subtask := &r.Steps[at], r.task.steps[at]
-		d.asset.For = append(d.asset.For, subtask.Brief())
-		d.asset.Crew = append(d.asset.Crew, task.Member{Lineage: step.lineage, Hints: step.Approach})
-		d.asset.Hints = append(d.asset.Hints, step.Approach...)
-		d.asset.Effort += step.Bill.Total()
-		if e := a.findTool(step.lineage); e != nil {
-			d.links = append(d.links, e.ID)
+		draft.asset.For = append(draft.asset.For, subtask.Brief())
+		draft.asset.Crew = append(draft.asset.Crew, task.Member{Lineage: step.lineage, Hints: step.Approach})
+		draft.asset.Hints = append(draft.asset.Hints, step.Approach...)
+		draft.asset.Effort += step.Bill.Total()
+		if e := d.findTool(step.lineage); e != nil {
+			draft.links = append(draft.links, e.ID)
 		}
 		duty := fmt.Sprintf("%.120s", strings.TrimRight(subtask.Request, "."))
-		if a.workshop.Thinker == nil {
+		if d.workshop.Thinker == nil {
 			duty += " (" + strings.Join(step.Approach, ", ") + ")"
 		}
 		duties = append(duties, duty)
 	}
-	if e := a.state.Store.Get(r.Expert); e != nil && slices.Equal(e.Links, d.links) {
+	if e := d.Store.Get(r.Expert); e != nil && slices.Equal(e.Links, draft.links) {
 		return
 	}
-	d.text = "Expert: " + strings.Join(duties, ", then ") + "."
-	if thinker := a.writer(); thinker != nil {
-		d.write = func(ctx context.Context) (string, int, error) { return thinker.Expert(ctx, r) }
+	draft.text = "Expert: " + strings.Join(duties, ", then ") + "."
+	if thinker := d.writer(); thinker != nil {
+		draft.write = func(ctx context.Context) (string, int, error) { return thinker.Expert(ctx, r) }
 	}
-	a.offerDraft(d)
+	d.offerDraft(draft)
 }
 
-// stage makes d the agent's draft, and reports whether it could ever fit.
-func (a *Agent) stage(d draftAsset) bool {
-	doc, _ := analysed.Get(d.text, func() (*memory.Doc, error) { return memory.Analyse(d.text), nil })
-	e := a.newDraft(d.kind, doc)
-	e.Role, e.Links, e.Sources[0] = d.role, append(e.Links, d.links...), d.result.event
-	policy.DescribeAsset(e, d.asset)
-	a.desk.draft = d
-	return e.Size <= a.state.Settings.Memory
+// stage makes draft the agent's draft, and reports whether it could ever fit.
+func (d *Desk) stage(draft draftAsset) bool {
+	doc, _ := analysed.Get(draft.text, func() (*memory.Doc, error) { return memory.Analyse(draft.text), nil })
+	e := d.Start(&d.Draft, draft.kind, doc)
+	e.Role, e.Links, e.Sources[0] = draft.role, append(e.Links, draft.links...), draft.result.event
+	policy.DescribeAsset(e, draft.asset)
+	d.staged = draft
+	return e.Size <= d.Settings.Memory
 }
 
-func (a *Agent) offerDraft(d draftAsset) {
-	if !a.stage(d) {
+func (d *Desk) offerDraft(draft draftAsset) {
+	if !d.stage(draft) {
 		return
 	}
-	s := a.recollect(d.result, d.at)
-	nearest := a.rank(s.Tools, s, func(e *memory.Entry) bool {
-		return e.Kind == d.kind && (e.Role == task.ToolLesson) == (d.role == task.ToolLesson)
+	s := d.recollect(draft.result, draft.at)
+	nearest := d.rank(s.Tools, s, func(e *memory.Entry) bool {
+		return e.Kind == draft.kind && (e.Role == task.ToolLesson) == (draft.role == task.ToolLesson)
 	})
-	a.pending = a.builder.Keep(&a.state, s, &policy.Offer{Entry: &a.draft, Asset: d.asset}, nearest[:min(len(nearest), a.state.Settings.Nearest)])
+	d.Pending = d.Builder.Keep(&d.State, s, &policy.Offer{Entry: &d.Draft, Asset: draft.asset}, nearest[:min(len(nearest), d.Settings.Nearest)])
 }
 
-func (a *Agent) applyKeep(ctx context.Context, c policy.Candidate) (Effect, error) {
+func (d *Desk) applyKeep(ctx context.Context, c policy.Candidate) (core.Effect, error) {
 	if c.Action == policy.Skip {
-		return Effect{}, nil
+		return core.Effect{}, nil
 	}
-	if write := a.desk.draft.write; write != nil {
+	if write := d.staged.write; write != nil {
 		text, tokens, err := write(ctx)
-		a.desk.bill.Write += tokens
-		a.draft.Doc = memory.Analyse(text)
-		if a.draft.Size = a.draft.Doc.Tokens; err != nil || text == "" || !a.draftFits(c.Target) {
-			return Effect{}, err
+		d.bill.Write += tokens
+		d.Draft.Doc = memory.Analyse(text)
+		if d.Draft.Size = d.Draft.Doc.Tokens; err != nil || text == "" || !d.draftFits(c.Target) {
+			return core.Effect{}, err
 		}
 	}
-	return a.storeDraft(c.Target), nil
+	return d.storeDraft(c.Target), nil
 }
 
 // draftFits reports whether the memory can be brought within budget with the draft in place of old, which may be nil.
-func (a *Agent) draftFits(old *memory.Entry) bool {
-	needed := a.draft.Size
-	if !a.state.Settings.Allows(policy.Forget) {
-		if needed += a.state.Store.Used(); old != nil {
+func (d *Desk) draftFits(old *memory.Entry) bool {
+	needed := d.Draft.Size
+	if !d.Settings.Allows(policy.Forget) {
+		if needed += d.Store.Used(); old != nil {
 			needed -= old.Size
 		}
 	}
-	return needed <= a.state.Settings.Memory
+	return needed <= d.Settings.Memory
 }
 
 // storeDraft adds the draft in place of old, which may be nil. A tool becomes
 // old's next version, and a mere repeat takes over its record.
-func (a *Agent) storeDraft(old *memory.Entry) Effect {
-	d, store := &a.desk.draft, &a.state.Store
-	effect := Effect{Added: a.draft.ID, Step: d.at}
-	if d.kind == memory.Tool {
-		d.asset.Lineage, d.asset.Version = a.draft.ID, 1
+func (d *Desk) storeDraft(old *memory.Entry) core.Effect {
+	draft := &d.staged
+	var removed []core.Removal
+	effect := core.Effect{Added: d.Draft.ID, Step: draft.at}
+	if draft.kind == memory.Tool {
+		draft.asset.Lineage, draft.asset.Version = d.Draft.ID, 1
 	}
 	if old != nil {
-		previous := a.asset(old)
-		if d.kind == memory.Tool {
-			d.asset.Lineage, d.asset.Version = previous.Lineage, previous.Version+1
+		previous := d.asset(old)
+		if draft.kind == memory.Tool {
+			draft.asset.Lineage, draft.asset.Version = previous.Lineage, previous.Version+1
 		}
-		if d.asset.Repeats(previous) {
-			inherit(&a.draft, old)
+		if draft.asset.Repeats(previous) {
+			core.Inherit(&d.Draft, old)
 		}
-		effect.Removed = old.ID
-		store.Remove(old.ID)
+		effect.Removed, removed = old.ID, []core.Removal{{Entry: old, Cause: core.Replaced}}
 	}
-	if d.kind == memory.Tool {
-		d.result.Steps[d.at].lineage = d.asset.Lineage
+	if draft.kind == memory.Tool {
+		draft.result.Steps[draft.at].lineage = draft.asset.Lineage
 	}
-	a.setAsset(store.Add(&a.draft), d.asset)
-	a.offerEviction()
+	d.setAsset(&d.Draft, draft.asset)
+	d.Commit(&d.Draft, removed...)
+	d.OfferEviction()
 	return effect
 }

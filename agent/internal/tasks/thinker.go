@@ -1,4 +1,4 @@
-package agent
+package tasks
 
 import (
 	"context"
@@ -39,26 +39,26 @@ type Thinker interface {
 	Expert(ctx context.Context, r *Result) (text string, tokens int, err error)
 }
 
-func (a *Agent) judges() bool {
-	return a.workshop.Thinker != nil && a.state.Settings.Tasks.Has(policy.Judge)
+func (d *Desk) judges() bool {
+	return d.workshop.Thinker != nil && d.Settings.Tasks.Has(policy.Judge)
 }
 
 // writer returns what words lessons and experts, or nil if they stay plain records.
-func (a *Agent) writer() Thinker {
-	if !a.state.Settings.Tasks.Has(policy.Writer) {
+func (d *Desk) writer() Thinker {
+	if !d.Settings.Tasks.Has(policy.Writer) {
 		return nil
 	}
-	return a.workshop.Thinker
+	return d.workshop.Thinker
 }
 
 // planSteps splits the problem in hand, if it is one. Without a plan it stays one step.
-func (a *Agent) planSteps(ctx context.Context) error {
-	r := a.desk.result
-	if r.task.problem == nil || !a.state.Settings.Tasks.Has(policy.Planner) {
+func (d *Desk) planSteps(ctx context.Context) error {
+	r := d.result
+	if r.task.problem == nil || !d.Settings.Tasks.Has(policy.Planner) {
 		return nil
 	}
-	requests, tokens, err := a.workshop.Thinker.Plan(ctx, *r.task.problem)
-	if a.desk.bill.Solve += tokens; len(requests) > 0 {
+	requests, tokens, err := d.workshop.Thinker.Plan(ctx, *r.task.problem)
+	if d.bill.Solve += tokens; len(requests) > 0 {
 		r.task = &Task{problem: r.task.problem}
 	}
 	for _, request := range requests {
@@ -68,60 +68,60 @@ func (a *Agent) planSteps(ctx context.Context) error {
 }
 
 // conclude has the answer judged, and tries again if the settings allow.
-func (a *Agent) conclude(ctx context.Context) (err error) {
-	if !a.judges() {
+func (d *Desk) conclude(ctx context.Context) (err error) {
+	if !d.judges() {
 		return nil
 	}
-	r := a.desk.result
+	r := d.result
 	if r.Verdict = (&Verdict{Critique: "It gave no answer.", Step: len(r.Steps) - 1}); r.Output.OK {
 		var tokens int
-		r.Verdict, tokens, err = a.workshop.Thinker.Judge(ctx, r)
-		a.desk.bill.Solve += tokens
+		r.Verdict, tokens, err = d.workshop.Thinker.Judge(ctx, r)
+		d.bill.Solve += tokens
 	}
-	if err != nil || r.Verdict == nil || r.Verdict.Right || len(r.reflections) == a.state.Settings.Tasks.Retries {
+	if err != nil || r.Verdict == nil || r.Verdict.Right || len(r.reflections) == d.Settings.Tasks.Retries {
 		return err
 	}
-	return a.retry(ctx)
+	return d.retry(ctx)
 }
 
 // retry reflects on the latest step and solves it again, with the same tool and
 // lessons. Reflections take room in the context like any other lesson.
-func (a *Agent) retry(ctx context.Context) error {
-	d, r := &a.desk, a.desk.result
+func (d *Desk) retry(ctx context.Context) error {
+	r := d.result
 	step := &r.Steps[len(r.Steps)-1]
 	if step.Job.Problem == nil && step.Action != policy.Skip {
 		return nil // a tool would only give the same again
 	}
-	text, tokens, err := a.workshop.Thinker.Lesson(ctx, r, len(r.Steps)-1, task.Reflection)
+	text, tokens, err := d.workshop.Thinker.Lesson(ctx, r, len(r.Steps)-1, task.Reflection)
 	size := memory.Analyse(text).Tokens
-	if d.bill.Write += tokens; err != nil || text == "" || size > a.recall.room {
+	if d.bill.Write += tokens; err != nil || text == "" || size > d.Room {
 		return err
 	}
-	a.recall.room, r.reflections = a.recall.room-size, append(r.reflections, Lesson{Text: text})
+	d.Room, r.reflections = d.Room-size, append(r.reflections, Lesson{Text: text})
 	job, before := step.Job, step.Bill.Solve
 	job.Lessons = slices.Concat(job.Lessons, r.reflections)
-	err = a.workshop.solve(ctx, &step.Work, job, step.Input)
+	err = d.workshop.solve(ctx, &step.Work, job, step.Input)
 	if d.bill.Solve += step.Bill.Solve - before; err != nil {
 		return err
 	}
-	return a.proceed(ctx)
+	return d.proceed(ctx)
 }
 
 // proseLessons drafts what a step teaches a language model. Each draft starts as
 // a plain record, which costs nothing, so a policy pays only for what it keeps.
-func (a *Agent) proseLessons(r *Result, at int, failed bool) (drafts []draftAsset) {
-	step, settings := &r.Steps[at], &a.state.Settings.Tasks
+func (d *Desk) proseLessons(r *Result, at int, failed bool) (drafts []draftAsset) {
+	step, settings := &r.Steps[at], &d.Settings.Tasks
 	add := func(faculty policy.Faculty, role string, failed, reword bool, text string) {
 		if !settings.Has(faculty) || failed && !settings.Has(policy.Failures) {
 			return
 		}
-		d := draftAsset{kind: memory.Experience, role: role, text: text, asset: &task.Asset{
+		draft := draftAsset{kind: memory.Experience, role: role, text: text, asset: &task.Asset{
 			For: []*task.Subtask{r.task.steps[at].Brief()}, Failed: failed, Unaided: step.Action == policy.Skip, Effort: step.Bill.Total(),
 		}}
-		if thinker := a.writer(); reword && thinker != nil {
-			d.write = func(ctx context.Context) (string, int, error) { return thinker.Lesson(ctx, r, at, role) }
+		if thinker := d.writer(); reword && thinker != nil {
+			draft.write = func(ctx context.Context) (string, int, error) { return thinker.Lesson(ctx, r, at, role) }
 		}
-		drafts = append(drafts, d)
+		drafts = append(drafts, draft)
 	}
 	if step.Action == policy.Create && step.Tool != nil {
 		add(policy.ToolLessons, task.ToolLesson, !step.Passed, true,

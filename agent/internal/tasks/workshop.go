@@ -1,9 +1,10 @@
-package agent
+package tasks
 
 import (
 	"context"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -92,18 +93,10 @@ type Workshop struct {
 }
 
 // A Bill itemises the tokens spent on work.
-type Bill struct {
-	Create int // the first draft of a tool, and its test
-	Repair int // later drafts, and finding the failing case
-	Solve  int // solving, running tools, planning and judging
-	Write  int // having a model write lessons and experts
-}
+type Bill = core.Bill
 
-// Total sums the bill.
-func (b Bill) Total() int { return b.Create + b.Repair + b.Solve + b.Write }
-
-func (b *Bill) add(other Bill) {
-	*b = Bill{b.Create + other.Create, b.Repair + other.Repair, b.Solve + other.Solve, b.Write + other.Write}
+func sum(a, b Bill) Bill {
+	return Bill{Create: a.Create + b.Create, Repair: a.Repair + b.Repair, Solve: a.Solve + b.Solve, Write: a.Write + b.Write}
 }
 
 // Work is what came of building a tool, running one, or solving unaided.

@@ -1,4 +1,6 @@
-package agent
+// Package tasks is the part of an agent that does tasks, and keeps the tools, lessons
+// and experts that they leave.
+package tasks
 
 import (
 	"context"
@@ -7,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -19,8 +22,7 @@ type Task struct {
 	problem *Problem
 }
 
-// NewTask analyses a task, given the examples of each step. If the request has
-// a clause for each step, joined by ", then ", each step gets its own.
+// NewTask analyses a task.
 func NewTask(request string, steps [][]Example, input []string) (*Task, error) {
 	if len(steps) == 0 {
 		return nil, errors.New("agent: the task has no steps; give it one, with examples")
@@ -67,8 +69,12 @@ type Step struct {
 	lineage uint64 // of the tool that the memory holds for it
 }
 
-// A desk holds the task in hand.
-type desk struct {
+// A Desk holds the task in hand.
+type Desk struct {
+	*core.Core
+	workshop Workshop
+	assets   map[uint64]*task.Asset // the entries' payloads, parsed
+
 	result    *Result
 	situation policy.Situation
 	input     []string // of the current step
@@ -76,66 +82,70 @@ type desk struct {
 	tool      *memory.Entry  // retrieved for the current step, or nil
 	read      []policy.Offer // the current step's lessons
 	crew      []task.Member  // of the expert in charge
-	bill      Bill           // not yet reported in an Effect
+	bill      Bill           // not yet reported in an core.Effect
 
 	agenda  []func() // what feedback has left to offer
-	draft   draftAsset
+	staged  draftAsset
 	failure failure
 }
 
-// Equip gives the agent the means to do tasks. They outlast Reset.
-func (a *Agent) Equip(w Workshop) { a.workshop = w }
+// Reset clears the desk of an agent whose memory has been emptied.
+func (d *Desk) Reset(c *core.Core) {
+	d.Core, d.result, d.agenda, d.bill = c, nil, nil, Bill{}
+	clear(d.assets)
+}
 
-// Attempt starts on a task. Once nothing is pending, Result has the answer and
-// Context the entries used. Nothing is remembered until Grade.
-func (a *Agent) Attempt(ctx context.Context, t *Task) error {
-	if a.pending != nil {
-		return ErrPending
+// Equip gives the agent the means to do tasks. They outlast Reset.
+func (d *Desk) Equip(w Workshop) { d.workshop = w }
+
+// Attempt starts on a task.
+func (d *Desk) Attempt(ctx context.Context, t *Task) error {
+	if d.Pending != nil {
+		return core.ErrPending
 	}
-	if w := a.workshop; w.Maker == nil || w.Solver == nil || w.Runner == nil {
+	if w := d.workshop; w.Maker == nil || w.Solver == nil || w.Runner == nil {
 		return errors.New("agent: tasks need a maker, a solver and a runner; call Equip")
 	}
-	if t.problem != nil && a.workshop.Thinker == nil {
+	if t.problem != nil && d.workshop.Thinker == nil {
 		return errors.New("agent: a task stated in words needs a language model; set agent.tasks.llm = true")
 	}
-	a.state.Clock++
-	a.recall.room, a.recall.context = a.state.Settings.Context, a.recall.context[:0]
-	d := &a.desk
-	d.result, d.input, d.crew, d.bill, d.agenda = &Result{task: t, event: a.state.Clock}, t.input, nil, Bill{}, nil
-	if err := a.planSteps(ctx); err != nil {
+	d.Clock++
+	d.Room, d.Context = d.Settings.Context, d.Context[:0]
+	d.result, d.input, d.crew, d.bill, d.agenda = &Result{task: t, event: d.Clock}, t.input, nil, Bill{}, nil
+	if err := d.planSteps(ctx); err != nil {
 		return err
 	}
 	d.result.Planned = len(d.result.task.steps)
-	return a.startStep(ctx)
+	return d.startStep(ctx)
 }
 
 // Result returns the work on the latest task, or nil.
-func (a *Agent) Result() *Result { return a.desk.result }
+func (d *Desk) Result() *Result { return d.result }
 
-func (a *Agent) startStep(ctx context.Context) error {
-	d, s := &a.desk, &a.desk.situation
+func (d *Desk) startStep(ctx context.Context) error {
+	s := &d.situation
 	s.Steps, s.At, d.read = d.result.task.steps, len(d.result.Steps), d.read[:0]
 	d.tool, d.building = nil, false
 	if d.crew != nil {
-		if e := a.findTool(d.crew[s.At].Lineage); e != nil && e.Size <= a.recall.room {
-			return a.reuse(ctx, e)
+		if e := d.findTool(d.crew[s.At].Lineage); e != nil && e.Size <= d.Room {
+			return d.reuse(ctx, e)
 		}
 	}
-	a.survey(s)
-	if err := a.tryTools(ctx); err != nil {
+	d.survey(s)
+	if err := d.tryTools(ctx); err != nil {
 		return err
 	}
-	a.pending = a.builder.Subtask(&a.state, s, a.recall.room)
+	d.Pending = d.Builder.Subtask(&d.State, s, d.Room)
 	return nil
 }
 
 // tryTools runs the most alike tools on the examples, if the settings ask for trials.
-func (a *Agent) tryTools(ctx context.Context) error {
-	s, left := &a.desk.situation, a.state.Settings.Tasks.Trials
+func (d *Desk) tryTools(ctx context.Context) error {
+	s, left := &d.situation, d.Settings.Tasks.Trials
 	for i := 0; i < len(s.Tools) && left > 0 && !s.Steps[s.At].Stated(); i++ {
 		if o := &s.Tools[i]; o.Entry.Kind == memory.Tool {
-			wrong, tokens, err := a.workshop.Test(ctx, o.Asset.Tool, s.Steps[s.At].Examples)
-			a.desk.bill.Solve += tokens
+			wrong, tokens, err := d.workshop.Test(ctx, o.Asset.Tool, s.Steps[s.At].Examples)
+			d.bill.Solve += tokens
 			if o.Tried, o.Passed = true, len(wrong) == 0; err != nil || o.Passed {
 				return err
 			}
@@ -146,71 +156,67 @@ func (a *Agent) tryTools(ctx context.Context) error {
 }
 
 // show puts an entry in the context, once.
-func (a *Agent) show(e *memory.Entry) {
-	if r := &a.recall; !slices.Contains(r.context, e) {
-		r.context, r.room = append(r.context, e), r.room-e.Size
+func (d *Desk) show(e *memory.Entry) {
+	if !slices.Contains(d.Context, e) {
+		d.Context, d.Room = append(d.Context, e), d.Room-e.Size
 	}
 }
 
-func (a *Agent) applySubtask(ctx context.Context, c policy.Candidate) error {
-	d := &a.desk
+func (d *Desk) applySubtask(ctx context.Context, c policy.Candidate) error {
 	switch {
 	case c.Action != policy.Retrieve:
 		d.building = c.Action == policy.Create
-		return a.offerAdvice(ctx)
+		return d.offerAdvice(ctx)
 	case c.Target.Kind == memory.Expert:
-		a.show(c.Target)
+		d.show(c.Target)
 		d.result.Expert = c.Target.ID
-		expert, steps := a.asset(c.Target), d.situation.Steps
+		expert, steps := d.asset(c.Target), d.situation.Steps
 		for at := range steps {
 			d.crew = append(d.crew, expert.Crew[task.Counterpart(steps, expert.For, at)])
 		}
-		return a.startStep(ctx)
+		return d.startStep(ctx)
 	}
-	return a.reuse(ctx, c.Target)
+	return d.reuse(ctx, c.Target)
 }
 
-func (a *Agent) reuse(ctx context.Context, e *memory.Entry) error {
-	a.show(e)
-	if d := &a.desk; d.result.task.problem != nil { // the solver calls the tool, and may want lessons too
+func (d *Desk) reuse(ctx context.Context, e *memory.Entry) error {
+	d.show(e)
+	if d.result.task.problem != nil { // the solver calls the tool, and may want lessons too
 		d.tool = e
-		a.survey(&d.situation)
-		return a.offerAdvice(ctx)
+		d.survey(&d.situation)
+		return d.offerAdvice(ctx)
 	}
-	asset := a.asset(e)
-	step := Step{Action: policy.Retrieve, Entry: e.ID, Job: a.job(), lineage: asset.Lineage}
+	asset := d.asset(e)
+	step := Step{Action: policy.Retrieve, Entry: e.ID, Job: d.job(), lineage: asset.Lineage}
 	step.Tool, step.Approach = asset.Tool, asset.Hints
-	err := a.workshop.answer(ctx, &step.Work, a.desk.input)
-	return a.finishStep(ctx, step, err)
+	err := d.workshop.answer(ctx, &step.Work, d.input)
+	return d.finishStep(ctx, step, err)
 }
 
-func (a *Agent) offerAdvice(ctx context.Context) error {
-	d := &a.desk
-	if advice := a.builder.Advice(&a.state, &d.situation, d.building, d.read, a.recall.room); len(advice.Candidates) > 1 {
-		a.pending = advice
+func (d *Desk) offerAdvice(ctx context.Context) error {
+	if advice := d.Builder.Advice(&d.State, &d.situation, d.building, d.read, d.Room); len(advice.Candidates) > 1 {
+		d.Pending = advice
 		return nil
 	}
-	return a.perform(ctx)
+	return d.perform(ctx)
 }
 
-func (a *Agent) applyAdvice(ctx context.Context, c policy.Candidate) error {
+func (d *Desk) applyAdvice(ctx context.Context, c policy.Candidate) error {
 	if c.Action == policy.Skip {
-		return a.perform(ctx)
+		return d.perform(ctx)
 	}
-	d := &a.desk
 	at := slices.IndexFunc(d.situation.Lessons, func(o policy.Offer) bool { return o.Entry == c.Target })
 	d.read = append(d.read, d.situation.Lessons[at])
-	a.show(c.Target)
-	return a.offerAdvice(ctx)
+	d.show(c.Target)
+	return d.offerAdvice(ctx)
 }
 
 // job is the current subtask, with the expert's suggestion and the lessons read.
-func (a *Agent) job() Job {
-	d := &a.desk
+func (d *Desk) job() Job {
 	subtask := d.situation.Steps[d.situation.At]
 	job := Job{Request: subtask.Request, Examples: subtask.Examples, Problem: d.result.task.problem}
 	if d.crew != nil {
-		job.Lessons = []Lesson{{d.result.Expert, a.state.Store.Get(d.result.Expert).Doc.Text, d.crew[d.situation.At].Hints}}
+		job.Lessons = []Lesson{{d.result.Expert, d.Store.Get(d.result.Expert).Doc.Text, d.crew[d.situation.At].Hints}}
 	}
 	for _, o := range d.read {
 		job.Lessons = append(job.Lessons, Lesson{o.Entry.ID, o.Entry.Doc.Text, o.Asset.Hints})
@@ -218,63 +224,63 @@ func (a *Agent) job() Job {
 	return job
 }
 
-func (a *Agent) perform(ctx context.Context) (err error) {
-	step := Step{Action: policy.Skip, Job: a.job()}
-	if a.desk.building {
+func (d *Desk) perform(ctx context.Context) (err error) {
+	step := Step{Action: policy.Skip, Job: d.job()}
+	if d.building {
 		step.Action = policy.Create
-	} else if e := a.desk.tool; e != nil {
-		step.Action, step.Entry, step.Job.Tool, step.lineage = policy.Retrieve, e.ID, a.asset(e).Tool, a.asset(e).Lineage
+	} else if e := d.tool; e != nil {
+		step.Action, step.Entry, step.Job.Tool, step.lineage = policy.Retrieve, e.ID, d.asset(e).Tool, d.asset(e).Lineage
 	}
-	step.Work, err = a.workshop.Perform(ctx, &a.state.Settings.Tasks, step.Job, a.desk.input, a.desk.building)
-	return a.finishStep(ctx, step, err)
+	step.Work, err = d.workshop.Perform(ctx, &d.Settings.Tasks, step.Job, d.input, d.building)
+	return d.finishStep(ctx, step, err)
 }
 
 // finishStep books a step's work, and proceeds unless it ended in err.
-func (a *Agent) finishStep(ctx context.Context, step Step, err error) error {
-	d, r := &a.desk, a.desk.result
-	d.bill.add(step.Bill)
+func (d *Desk) finishStep(ctx context.Context, step Step, err error) error {
+	r := d.result
+	d.bill = sum(d.bill, step.Bill)
 	if err != nil {
 		return err
 	}
 	step.Input = d.input
 	r.Steps = append(r.Steps, step)
-	return a.proceed(ctx)
+	return d.proceed(ctx)
 }
 
 // proceed starts the next step, unless the latest was the last or gave nothing.
-func (a *Agent) proceed(ctx context.Context) error {
-	d, r := &a.desk, a.desk.result
+func (d *Desk) proceed(ctx context.Context) error {
+	r := d.result
 	step := &r.Steps[len(r.Steps)-1]
 	switch {
 	case !step.Output.OK || len(r.Steps) == r.Planned:
 		r.Output = step.Output
-		return a.conclude(ctx)
+		return d.conclude(ctx)
 	case step.Job.Problem != nil:
 		d.input = append(slices.Clip(step.Input), step.Job.Request+"\nResult: "+step.Output.Text)
 	default:
 		d.input = []string{step.Output.Text}
 	}
-	return a.startStep(ctx)
+	return d.startStep(ctx)
 }
 
-// applyOnTask takes a choice of one of the kinds that tasks bring. After an
+// Apply takes a choice of one of the kinds that tasks bring. After an
 // error nothing is pending, and the effect has what was spent.
-func (a *Agent) applyOnTask(ctx context.Context, kind policy.Kind, c policy.Candidate) (effect Effect, err error) {
+func (d *Desk) Apply(ctx context.Context, kind policy.Kind, c policy.Candidate) (effect core.Effect, err error) {
 	switch kind {
 	case policy.Subtask:
-		err = a.applySubtask(ctx, c)
+		err = d.applySubtask(ctx, c)
 	case policy.Advice:
-		err = a.applyAdvice(ctx, c)
+		err = d.applyAdvice(ctx, c)
 	case policy.Keep:
-		effect, err = a.applyKeep(ctx, c)
+		effect, err = d.applyKeep(ctx, c)
 	default:
-		effect, err = a.applyReview(ctx, c)
+		effect, err = d.applyReview(ctx, c)
 	}
-	effect.Work, a.desk.bill = a.desk.bill, Bill{}
+	effect.Work, d.bill = d.bill, Bill{}
 	effect.Spent = effect.Work.Total()
 	if err != nil {
-		a.desk.agenda = nil
+		d.agenda = nil
 	}
-	a.resume()
+	d.Resume()
 	return effect, err
 }

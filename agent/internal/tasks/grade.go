@@ -1,10 +1,11 @@
-package agent
+package tasks
 
 import (
 	"context"
 	"errors"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -19,54 +20,51 @@ type failure struct {
 	wrong  []Example // the step's examples that it gets wrong
 }
 
-// Grade says whether a result was right. The agent counts the outcome against
-// the entries used, then offers to mend the tools that failed and to keep what
-// the task taught. It returns the tokens spent on finding the failing step.
-// An agent with a judge goes by its verdict instead, and learns nothing without one.
-func (a *Agent) Grade(ctx context.Context, r *Result, right bool) (Bill, error) {
-	if a.pending != nil {
-		return Bill{}, ErrPending
+// Grade counts an outcome against the entries used, and plans what to mend and keep.
+func (d *Desk) Grade(ctx context.Context, r *Result, right bool) (Bill, error) {
+	if d.Pending != nil {
+		return Bill{}, core.ErrPending
 	}
 	if r == nil || len(r.Steps) == 0 {
 		return Bill{}, errors.New("agent: there is no finished task to grade; call Attempt and settle its decisions")
 	}
 	switch {
-	case a.judges() && r.Verdict == nil:
+	case d.judges() && r.Verdict == nil:
 		return Bill{}, nil
-	case a.judges():
+	case d.judges():
 		right = r.Verdict.Right
-	case a.workshop.Thinker != nil:
+	case d.workshop.Thinker != nil:
 		r.Verdict = &Verdict{Right: right, Step: len(r.Steps) - 1}
 	}
-	blamed, wrong, bill, err := a.diagnose(ctx, r, right)
+	blamed, wrong, bill, err := d.diagnose(ctx, r, right)
 	if err != nil {
 		return bill, err
 	}
-	a.recordUseOf(r.Expert, right)
+	d.recordUseOf(r.Expert, right)
 	for at := range r.Steps {
 		step := &r.Steps[at]
-		a.recordUseOf(step.Entry, !blamed[at])
+		d.recordUseOf(step.Entry, !blamed[at])
 		for _, lesson := range step.Job.Lessons {
 			if lesson.Entry != r.Expert {
-				a.recordUseOf(lesson.Entry, !blamed[at] && !slices.Contains(step.Trace.Discarded, lesson.Entry))
+				d.recordUseOf(lesson.Entry, !blamed[at] && !slices.Contains(step.Trace.Discarded, lesson.Entry))
 			}
 		}
 		if blamed[at] && step.Action == policy.Retrieve && (step.Job.Problem == nil || step.Trace.Called) {
-			a.plan(func() { a.offerReview(failure{r, at, wrong[at]}) })
+			d.plan(func() { d.offerReview(failure{r, at, wrong[at]}) })
 		}
-		a.planDrafts(r, at, blamed[at])
+		d.planDrafts(r, at, blamed[at])
 	}
-	if right && (len(r.Steps) > 1 || r.task.problem != nil) && a.state.Settings.Tasks.Has(policy.Experts) {
-		a.plan(func() { a.offerExpert(r) })
+	if right && (len(r.Steps) > 1 || r.task.problem != nil) && d.Settings.Tasks.Has(policy.Experts) {
+		d.plan(func() { d.offerExpert(r) })
 	}
-	a.resume()
+	d.Resume()
 	return bill, nil
 }
 
 // diagnose blames a wrong answer on the steps that visibly went wrong or, if
 // none did, on the last. It runs the stored tools on their steps' examples.
 // A Problem has no examples, so there the verdict names the step.
-func (a *Agent) diagnose(ctx context.Context, r *Result, right bool) (blamed []bool, wrong [][]Example, bill Bill, err error) {
+func (d *Desk) diagnose(ctx context.Context, r *Result, right bool) (blamed []bool, wrong [][]Example, bill Bill, err error) {
 	blamed, wrong = make([]bool, len(r.Steps)), make([][]Example, len(r.Steps))
 	if right {
 		return blamed, wrong, bill, nil
@@ -79,7 +77,7 @@ func (a *Agent) diagnose(ctx context.Context, r *Result, right bool) (blamed []b
 		step := &r.Steps[at]
 		if step.Action == policy.Retrieve {
 			var tokens int
-			wrong[at], tokens, err = a.workshop.Test(ctx, step.Tool, step.Job.Examples)
+			wrong[at], tokens, err = d.workshop.Test(ctx, step.Tool, step.Job.Examples)
 			if bill.Repair += tokens; err != nil {
 				return nil, nil, bill, err
 			}
@@ -94,21 +92,21 @@ func (a *Agent) diagnose(ctx context.Context, r *Result, right bool) (blamed []b
 	return blamed, wrong, bill, nil
 }
 
-func (a *Agent) recordUseOf(id uint64, worked bool) {
+func (d *Desk) recordUseOf(id uint64, worked bool) {
 	var success float32
 	if worked {
 		success = 1
 	}
-	if e := a.state.Store.Get(id); e != nil {
-		a.recordUse(e, &success)
+	if e := d.Store.Get(id); e != nil {
+		d.RecordUse(e, &success)
 	}
 }
 
-func (a *Agent) plan(offer func()) { a.desk.agenda = append(a.desk.agenda, offer) }
+func (d *Desk) plan(offer func()) { d.agenda = append(d.agenda, offer) }
 
-// resume works through the agenda until a decision is pending.
-func (a *Agent) resume() {
-	for d := &a.desk; a.pending == nil && len(d.agenda) > 0; {
+// Resume works through the agenda until a decision is pending.
+func (d *Desk) Resume() {
+	for d.Pending == nil && len(d.agenda) > 0 {
 		offer := d.agenda[0]
 		d.agenda = d.agenda[1:]
 		offer()
@@ -116,54 +114,54 @@ func (a *Agent) resume() {
 }
 
 // recollect puts a finished step back on the desk.
-func (a *Agent) recollect(r *Result, at int) *policy.Situation {
-	s := &a.desk.situation
+func (d *Desk) recollect(r *Result, at int) *policy.Situation {
+	s := &d.situation
 	s.Steps, s.At, s.Tools, s.Lessons = r.task.steps, at, s.Tools[:0], s.Lessons[:0]
 	return s
 }
 
-func (a *Agent) offerReview(f failure) {
+func (d *Desk) offerReview(f failure) {
 	step := &f.result.Steps[f.at]
-	e := a.state.Store.Get(step.Entry)
+	e := d.Store.Get(step.Entry)
 	if e == nil {
 		return
 	}
-	s := a.recollect(f.result, f.at)
-	offer := compare(e, a.asset(e), s)
+	s := d.recollect(f.result, f.at)
+	offer := compare(e, d.asset(e), s)
 	if len(f.wrong) > 0 { // otherwise the tool was the right choice, and the row a rare one
 		marked := *offer.Asset
 		marked.Misses = append([]*task.Subtask{s.Steps[f.at].Brief()}, marked.Misses[:min(len(marked.Misses), mostMisses-1)]...)
-		a.setAsset(e, &marked)
+		d.setAsset(e, &marked)
 	}
 	if !e.Pinned {
 		wrong := float32(1) // by the verdict, where there are no examples
 		if step.Job.Problem == nil {
 			wrong = float32(len(f.wrong)) / float32(len(step.Job.Examples))
 		}
-		a.desk.failure, a.pending = f, a.builder.Review(&a.state, s, &offer, wrong, !step.Output.OK)
+		d.failure, d.Pending = f, d.Builder.Review(&d.State, s, &offer, wrong, !step.Output.OK)
 	}
 }
 
 // applyReview stores a repaired or replaced tool only if it passes. Otherwise the old one stays.
-func (a *Agent) applyReview(ctx context.Context, c policy.Candidate) (effect Effect, err error) {
+func (d *Desk) applyReview(ctx context.Context, c policy.Candidate) (effect core.Effect, err error) {
 	switch c.Action {
 	case policy.Skip:
 		return effect, nil
 	case policy.Forget:
 		effect.Removed = c.Target.ID
-		a.state.Store.Remove(c.Target.ID)
+		d.Remove(c.Target, core.Forgotten)
 		return effect, nil
 	}
-	f, old, settings := a.desk.failure, a.asset(c.Target), &a.state.Settings.Tasks
+	f, old, settings := d.failure, d.asset(c.Target), &d.Settings.Tasks
 	subtask := f.result.task.steps[f.at]
 	job := Job{Request: subtask.Request, Examples: subtask.Examples, Problem: f.result.task.problem}
 	var work Work
 	switch {
 	case c.Action == policy.Create:
-		work, err = a.workshop.build(ctx, settings, job)
+		work, err = d.workshop.build(ctx, settings, job)
 	case job.Problem != nil:
 		job.Broken, job.Critique = old.Tool, f.result.Steps[f.at].Trace.Text+"\n"+f.result.Verdict.Critique
-		work, err = a.workshop.refine(ctx, job, old.Tool.Tests, settings.Rounds()-1)
+		work, err = d.workshop.refine(ctx, job, old.Tool.Tests, settings.Rounds()-1)
 		subtask = old.For[0]
 	default:
 		// A repair must keep what the tool did, so it is tested on the old examples too.
@@ -171,10 +169,10 @@ func (a *Agent) applyReview(ctx context.Context, c policy.Candidate) (effect Eff
 		tests := slices.Concat(f.wrong[:1], known, subtask.Examples)
 		job.Examples, job.Broken = append(slices.Clip(known), f.wrong[0]), old.Tool
 		job.Lessons = []Lesson{{Hints: old.Hints}}
-		work, err = a.workshop.refine(ctx, job, tests, settings.Rounds()-1)
+		work, err = d.workshop.refine(ctx, job, tests, settings.Rounds()-1)
 		subtask = task.New(old.For[0].Request, tests[:1+len(known)])
 	}
-	a.desk.bill.add(work.Bill)
+	d.bill = sum(d.bill, work.Bill)
 	if err != nil || !work.Passed {
 		return effect, err
 	}
@@ -183,8 +181,8 @@ func (a *Agent) applyReview(ctx context.Context, c policy.Candidate) (effect Eff
 	if c.Action == policy.Update {
 		next.asset.Effort = old.Effort // what it would cost to make again
 	}
-	if !a.stage(next) || !a.draftFits(c.Target) {
+	if !d.stage(next) || !d.draftFits(c.Target) {
 		return effect, nil
 	}
-	return a.storeDraft(c.Target), nil
+	return d.storeDraft(c.Target), nil
 }

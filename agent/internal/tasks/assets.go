@@ -1,4 +1,4 @@
-package agent
+package tasks
 
 import (
 	"cmp"
@@ -7,13 +7,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// readAsset parses the payload of a tool, lesson or expert.
-func readAsset(e *memory.Entry) (*task.Asset, error) {
+// ReadAsset parses the payload of a tool, lesson or expert.
+func ReadAsset(e *memory.Entry) (*task.Asset, error) {
 	asset, err := task.Parse(e.Payload)
 	if err != nil {
 		return nil, err
@@ -24,26 +25,31 @@ func readAsset(e *memory.Entry) (*task.Asset, error) {
 	return asset, nil
 }
 
-// asset returns an entry's payload, or nil for a fact and for an entry that the agent did not make.
-func (a *Agent) asset(e *memory.Entry) *task.Asset { return a.assets[e.ID] }
-
-// setAsset makes asset the payload of a stored entry.
-func (a *Agent) setAsset(e *memory.Entry, asset *task.Asset) {
-	if a.assets == nil {
-		a.assets = map[uint64]*task.Asset{}
+// Attach gives an entry its parsed payload.
+func (d *Desk) Attach(e *memory.Entry, asset *task.Asset) {
+	if d.assets == nil {
+		d.assets = map[uint64]*task.Asset{}
 	}
-	if store := &a.state.Store; len(a.assets) > 2*len(store.Entries()) {
-		maps.DeleteFunc(a.assets, func(id uint64, _ *task.Asset) bool { return store.Get(id) == nil })
-	}
-	a.assets[e.ID] = asset
-	e.Payload, _ = json.Marshal(asset) // it holds only text and whole numbers
+	d.assets[e.ID] = asset
 	policy.DescribeAsset(e, asset)
 }
 
+// asset returns an entry's payload, or nil for a fact and for an entry that the agent did not make.
+func (d *Desk) asset(e *memory.Entry) *task.Asset { return d.assets[e.ID] }
+
+// setAsset makes asset the payload of an entry.
+func (d *Desk) setAsset(e *memory.Entry, asset *task.Asset) {
+	if store := &d.Store; len(d.assets) > 2*len(store.Entries()) {
+		maps.DeleteFunc(d.assets, func(id uint64, _ *task.Asset) bool { return store.Get(id) == nil })
+	}
+	e.Payload, _ = json.Marshal(asset) // it holds only text and whole numbers
+	d.Attach(e, asset)
+}
+
 // findTool returns the latest version of a tool, or nil.
-func (a *Agent) findTool(lineage uint64) *memory.Entry {
-	for _, e := range slices.Backward(a.state.Store.Entries()) {
-		if asset := a.asset(e); asset != nil && e.Kind == memory.Tool && asset.Lineage == lineage {
+func (d *Desk) findTool(lineage uint64) *memory.Entry {
+	for _, e := range slices.Backward(d.Store.Entries()) {
+		if asset := d.asset(e); asset != nil && e.Kind == memory.Tool && asset.Lineage == lineage {
 			return e
 		}
 	}
@@ -71,13 +77,13 @@ func applies(e *memory.Entry, asset *task.Asset, s *policy.Situation) bool {
 }
 
 // rank appends to offers[:0] the assets that suit, the most alike first and then the latest.
-func (a *Agent) rank(offers []policy.Offer, s *policy.Situation, suits func(*memory.Entry) bool) []policy.Offer {
+func (d *Desk) rank(offers []policy.Offer, s *policy.Situation, suits func(*memory.Entry) bool) []policy.Offer {
 	offers = offers[:0]
-	for _, e := range a.state.Store.Entries() {
+	for _, e := range d.Store.Entries() {
 		if e.Kind == memory.Fact || !suits(e) {
 			continue
 		}
-		if asset := a.asset(e); asset != nil && applies(e, asset, s) {
+		if asset := d.asset(e); asset != nil && applies(e, asset, s) {
 			offers = append(offers, compare(e, asset, s))
 		}
 	}
@@ -88,22 +94,22 @@ func (a *Agent) rank(offers []policy.Offer, s *policy.Situation, suits func(*mem
 }
 
 // survey finds the most alike tools and lessons, and the latest lessons: a quarter of Settings.Hits of each.
-func (a *Agent) survey(s *policy.Situation) {
-	settings := &a.state.Settings
+func (d *Desk) survey(s *policy.Situation) {
+	settings := &d.Settings
 	most := max(1, settings.Hits/4)
 	if !settings.Allows(policy.Retrieve) {
 		most = 0
 	}
-	experts := s.At == 0 && a.desk.crew == nil && settings.Tasks.Has(policy.Experts)
-	s.Tools = a.rank(s.Tools, s, func(e *memory.Entry) bool { return e.Kind == memory.Tool || e.Kind == memory.Expert && experts })
+	experts := s.At == 0 && d.crew == nil && settings.Tasks.Has(policy.Experts)
+	s.Tools = d.rank(s.Tools, s, func(e *memory.Entry) bool { return e.Kind == memory.Tool || e.Kind == memory.Expert && experts })
 	s.Tools = s.Tools[:min(most, len(s.Tools))]
 
-	s.Lessons = a.rank(s.Lessons, s, func(e *memory.Entry) bool { return e.Kind == memory.Experience })
+	s.Lessons = d.rank(s.Lessons, s, func(e *memory.Entry) bool { return e.Kind == memory.Experience })
 	if len(s.Lessons) <= most {
 		return
 	}
-	oldest, counted := a.history.LastID+1, 0
-	for _, e := range slices.Backward(a.state.Store.Entries()) {
+	oldest, counted := d.LastID+1, 0
+	for _, e := range slices.Backward(d.Store.Entries()) {
 		if e.Kind == memory.Experience && counted < most {
 			oldest, counted = e.ID, counted+1
 		}
@@ -112,49 +118,33 @@ func (a *Agent) survey(s *policy.Situation) {
 	s.Lessons = s.Lessons[:most+len(latest)]
 }
 
-// Consolidate merges each tool, lesson and expert into its latest repeat, and
-// prunes those that have failed at least twice and more often than they worked.
-// Each effect names an entry that is gone, as Merged or Removed.
-func (a *Agent) Consolidate() ([]Effect, error) {
-	if a.pending != nil {
-		return nil, ErrPending
+// Consolidate merges repeats, and prunes what keeps failing.
+func (d *Desk) Consolidate() ([]core.Effect, error) {
+	if d.Pending != nil {
+		return nil, core.ErrPending
 	}
-	var effects []Effect
+	var effects []core.Effect
 	var kept []*memory.Entry
-	store := &a.state.Store
-	for _, e := range slices.Backward(slices.Clone(store.Entries())) {
-		asset := a.asset(e)
+	for _, e := range slices.Backward(slices.Clone(d.Store.Entries())) {
+		asset := d.asset(e)
 		if asset == nil || e.Pinned {
 			continue
 		}
 		at := slices.IndexFunc(kept, func(heir *memory.Entry) bool {
-			return heir.Kind == e.Kind && heir.Role == e.Role && a.asset(heir).Repeats(asset)
+			return heir.Kind == e.Kind && heir.Role == e.Role && d.asset(heir).Repeats(asset)
 		})
 		if at < 0 {
 			kept = append(kept, e)
 			continue
 		}
-		inherit(kept[at], e)
-		effects = append(effects, Effect{Merged: e.ID})
-		store.Remove(e.ID)
+		effects = append(effects, core.Effect{Merged: e.ID})
+		d.Merge(e, kept[at])
 	}
 	for _, e := range kept {
 		if u := e.Usage; u.Failures >= 2 && u.Failures > u.Successes {
-			effects = append(effects, Effect{Removed: e.ID})
-			store.Remove(e.ID)
+			effects = append(effects, core.Effect{Removed: e.ID})
+			d.Remove(e, core.Forgotten)
 		}
 	}
 	return effects, nil
-}
-
-// inherit adds the record and the sources of an earlier entry to its heir's.
-func inherit(heir, earlier *memory.Entry) {
-	u, past := &heir.Usage, earlier.Usage
-	if past.LastEvent > u.LastEvent {
-		u.LastEvent, u.LastTime, u.Value = past.LastEvent, past.LastTime, past.Value
-	}
-	u.Uses, u.Successes, u.Failures = u.Uses+past.Uses, u.Successes+past.Successes, u.Failures+past.Failures
-	heir.Sources = append(heir.Sources, earlier.Sources...)
-	slices.Sort(heir.Sources)
-	heir.Sources = slices.Delete(heir.Sources, 0, max(0, len(heir.Sources)-mostSources))
 }

@@ -1,0 +1,88 @@
+// Package core is what conversations and tasks share inside an agent: its state,
+// its pending decision, the one way in which its memory changes, and eviction.
+package core
+
+import (
+	"errors"
+
+	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy"
+)
+
+// A Core is an agent's memory and the decision that it is waiting for.
+type Core struct {
+	policy.State
+	Builder policy.Builder
+	Pending *policy.Decision
+	Watch   func(Change) // or nil
+
+	LastID uint64
+	Draft  memory.Entry // what the current event may add
+	// Context is the entries shown for the latest question or task, and Room the tokens left for more.
+	Context []*memory.Entry
+	Room    int
+
+	eviction eviction
+	revision memory.Entry
+	removals []Removal
+}
+
+// ErrPending is returned for an event that arrives while a decision is waiting.
+var ErrPending = errors.New("agent: a decision is pending; apply a choice first")
+
+// An Effect is what a choice did.
+type Effect struct {
+	// Added and Removed are the IDs of the entries written and dropped, or 0.
+	Added, Removed uint64
+	// Merged is the ID of an entry with the same text that Added has absorbed.
+	Merged uint64
+	// Spent is the tokens paid for the choice itself, beside any context.
+	Spent int
+	// Work itemises Spent on a task, and Step is the place in it of the subtask that Added came from.
+	Work Bill
+	Step int
+}
+
+// A Bill itemises the tokens spent on work.
+type Bill struct {
+	Create int // the first draft of a tool, and its test
+	Repair int // later drafts, and finding the failing case
+	Solve  int // solving, running tools, planning and judging
+	Write  int // having a model write lessons and experts
+}
+
+// Total sums the bill.
+func (b Bill) Total() int { return b.Create + b.Repair + b.Solve + b.Write }
+
+// Await makes d the pending decision, unless it has nothing to choose from.
+func (c *Core) Await(d *policy.Decision) {
+	if len(d.Candidates) > 0 {
+		c.Pending = d
+	}
+}
+
+// Start makes e an entry that the current event may add, under the next ID.
+func (c *Core) Start(e *memory.Entry, kind memory.Kind, doc *memory.Doc) *memory.Entry {
+	c.LastID++
+	e.CopyFrom(&memory.Entry{ID: c.LastID, Kind: kind, Doc: doc, Size: doc.Tokens, Time: c.Now})
+	e.Sources = append(e.Sources, c.Clock)
+	return e
+}
+
+// RecordUse counts a use of an entry, with its outcome if that is known.
+func (c *Core) RecordUse(e *memory.Entry, success *float32) {
+	u := &e.Usage
+	u.Uses++
+	u.LastEvent, u.LastTime = c.Clock, c.Now
+	if success != nil {
+		RecordOutcome(u, *success)
+	}
+}
+
+// RecordOutcome counts how a use went.
+func RecordOutcome(u *memory.Usage, success float32) {
+	const stepSize = 0.3
+	u.Successes += success
+	u.Failures += 1 - success
+	u.Value += stepSize * (success - u.Value)
+}

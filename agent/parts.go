@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mempolicy/mempolicy/internal/text"
+	"github.com/mempolicy/mempolicy/memory"
+)
+
+// cut appends the parts of a message to parts[:0]. A passage whose words are nearly
+// all held may be recalled text, and is cut finely to find out.
+func (a *Agent) cut(parts []text.Part, m *memory.Entry) []text.Part {
+	if text.GrainOf(m.Role) == text.Clauses {
+		return append(parts[:0], text.Parts(m.Doc, text.Clauses)...)
+	}
+	parts = parts[:0]
+	for _, passage := range text.Parts(m.Doc, text.Passages) {
+		if passage.Doc.Marks[text.Sentences] < 2 && !strings.Contains(passage.Doc.Text, ";") || !a.core.Store.Knows(passage.Doc) {
+			parts = append(parts, passage)
+			continue
+		}
+		for _, p := range text.Parts(m.Doc, text.Clauses) {
+			if passage.Start <= p.Start && p.Start < passage.End {
+				parts = append(parts, p)
+			}
+		}
+	}
+	return parts
+}
+
+func isUser(role string) bool { return role == "" || role == "user" }
+
+// draftParts returns a draft for each part of a message that has not been counted yet.
+func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
+	c, in, h := &a.core, &a.arrival, &a.history
+	in.cut = slices.DeleteFunc(a.cut(in.cut, m), a.wasRecalled)
+	in.parts = slices.Grow(in.parts[:0], len(in.cut))[:len(in.cut)]
+	place := memory.Place{Parts: len(in.cut), Message: describeTurn(m.Doc, m.Arrival.Rarity), TimeWords: int(m.Doc.Marks[text.TimeWord])}
+	for i, p := range in.cut {
+		doc, question := p.Doc, []text.Part(nil)
+		if len(in.cut) == 1 && h.answeredBy(m) {
+			if question = text.Question(h.Previous, doc); question != nil {
+				doc = text.Answered(question, doc)
+			}
+		}
+		e := c.Start(&in.parts[i], memory.Fact, doc)
+		if question != nil {
+			e.Sources = slices.Insert(e.Sources, 0, c.Clock-1)
+			e.Extracts = append(e.Extracts, memory.Extract{Event: c.Clock - 1, Start: question[0].Start, End: question[len(question)-1].End, Question: true})
+		}
+		e.Extracts = append(e.Extracts, memory.Extract{Event: c.Clock, Start: p.Start, End: p.End})
+		e.Form, e.Role, e.Time = memory.Part, m.Role, m.Time
+		h.relate(&c.State, e)
+		for j, id := range cues {
+			if !doc.Has(id) {
+				e.Within[j] = id
+			}
+		}
+		place.Index, place.Continues = i, i > 0 && !text.EndsSentence(in.cut[i-1].Doc.Text)
+		e.Arrival.Place = place
+		place.AfterQuestion = place.AfterQuestion || doc.Marks[text.Questions] > 0
+	}
+	return in.parts
+}
+
+// wasRecalled reports whether a part is laid out as a recalled context is, and says
+// nothing unheard. Its entry may have been replaced since, and must not come back.
+func (a *Agent) wasRecalled(p text.Part) bool {
+	return p.Dated != nil && !slices.ContainsFunc(p.Dated.Content(), func(t text.Term) bool { return a.core.Counts.Seen(t.ID) == 0 })
+}
+
+// offerNextPart asks about the next part that is more than an echo. Room is made
+// once, after the last.
+func (a *Agent) offerNextPart() {
+	c, in := &a.core, &a.arrival
+	for c.Pending == nil && len(in.waiting) > 0 {
+		c.Draft.CopyFrom(&in.waiting[0])
+		in.waiting = in.waiting[1:]
+		if twin, echo := a.findRepeats(a.compare(&c.Draft)); !echo {
+			a.offerDraft(twin)
+		}
+	}
+	if c.Pending == nil {
+		c.OfferEviction()
+	}
+}
+
+// findRepeats sets the draft beside its nearest entries. One that says just the same is
+// its twin, and lends it its text. One that says less may be merged into it later. An
+// echo is what anyone but the user says that is held already.
+func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
+	draft := &a.core.Draft
+	for i := 0; i < len(a.hits) && twin == nil; i++ {
+		e := a.hits[i].Entry
+		held := a.hits[i].Coverage > 0.999 && text.Contains(e.Doc, draft.Doc)
+		switch {
+		case e.Role == draft.Role && held && text.Contains(draft.Doc, e.Doc):
+			twin, a.hits = e, slices.Delete(a.hits, i, i+1)
+			draft.Doc, draft.Size = e.Doc, e.Size
+		case held && !isUser(draft.Role):
+			return nil, true
+		case e.Role == draft.Role && !e.NewerThan(draft) && text.Repeats(draft.Doc, e.Doc):
+			e.RepeatedBy = draft.ID
+		}
+	}
+	if twin != nil && twin.Form == memory.Terse {
+		draft.Form = memory.Terse
+	}
+	return twin, false
+}
