@@ -35,10 +35,10 @@ func reasonsFor(spec *policy.Spec, d *policy.Decision, c policy.Candidate) []rea
 		row[i] = d.Row(c.Row)[d.Kind.Column(name)]
 		reasons[i] = reason{feature: name, value: row[i], above: row[i] > s.Mean[i]}
 	}
-	nn.Standardise(row, s.Mean, s.Scale)
-	for i := 0; i < width && s.Clip > 0; i++ {
-		row[i] = min(max(row[i], -s.Clip), s.Clip)
+	if len(s.Least) > 0 {
+		nn.Clamp(row, s.Least, s.Most)
 	}
+	nn.Standardise(row, s.Mean, s.Scale)
 	rows := slices.Repeat(row, width+1) // the last stays whole
 	for i := range width {
 		rows[i*width+i] = 0

@@ -15,7 +15,7 @@ import (
 )
 
 // Format is the first version of policy files. Format 2 adds parts of messages,
-// and a scorer's clip and per_token.
+// and a scorer's least, most and per_token.
 const Format, newestFormat = 1, 2
 
 // A File holds everything needed to act, and where it came from.
@@ -70,7 +70,7 @@ func (s *Spec) isNewerThanFormat1() bool {
 		return false
 	}
 	for _, scorer := range s.Model {
-		if scorer != nil && (scorer.Clip > 0 || scorer.PerToken || slices.Contains(scorer.Features, "part.parts")) {
+		if scorer != nil && (scorer.Least != nil || scorer.PerToken || slices.Contains(scorer.Features, "part.parts")) {
 			return true
 		}
 	}

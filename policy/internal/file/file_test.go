@@ -81,7 +81,7 @@ func TestEachDamageToAPolicyFileIsNamed(t *testing.T) {
 		{`"mean":[0.5]`, `"mean":[]`, "1 features, 0 means and 1 scales"},
 		{`"weights":[0,3]`, `"weights":[0]`, "layer 1 has 1 weights for 1 inputs and 2 outputs"},
 		{`"weights":[0,3]`, `"weights":[0,1e99]`, "1e99"},
-		{`["skip","forget"]`, `["forget","skip"]`, "needs one for each of [skip forget update]"},
+		{`["skip","forget","update"]`, `["forget","skip"]`, "needs one for each of [skip forget update]"},
 		{`"rule":"fifo"`, `"rule":"fiffo"`, `did you mean "fifo"?`},
 		{`"rule":"fifo",`, ``, `needs either "rule" or "model"`},
 		{`"cutoff":0.35`, `"cutoff":7`, "cutoff is 7; use a value from 0 to 1"},

@@ -30,9 +30,10 @@ type Scorer struct {
 	Actions  []contract.Action `json:"actions"`
 	Layers   []Layer           `json:"layers"`
 	Words    WordWeights       `json:"words,omitempty"`
-	// Clip, unless 0, bounds each standardised feature on either side, so that a
-	// value unlike any in training cannot swamp the rest.
-	Clip float32 `json:"clip,omitempty"`
+	// Least and Most, if set, are the range of each feature in training. A row is
+	// clipped to it, so that a value unlike any seen cannot swamp the rest.
+	Least []float32 `json:"least,omitempty"`
+	Most []float32 `json:"most,omitempty"`
 	// PerToken adds the log of the tokens that an eviction frees to its score. The
 	// layers then need to say only what an entry is worth.
 	PerToken bool `json:"per_token,omitempty"`
@@ -127,8 +128,11 @@ func (s *Scorer) check(k contract.Kind) error {
 		}
 		inputs = len(l.Bias)
 	}
-	if s.Clip < 0 || s.PerToken && k != contract.Evict {
-		return errors.New("clip must not be negative, and per_token is only for evictions")
+	if len(s.Least) != len(s.Most) || len(s.Least) != 0 && len(s.Least) != len(s.Features) {
+		return fmt.Errorf("it has %d features, %d least values and %d most", len(s.Features), len(s.Least), len(s.Most))
+	}
+	if s.PerToken && k != contract.Evict {
+		return errors.New("per_token is only for evictions")
 	}
 	// An eviction's scorer may lack the output for update, as in format 1.
 	onlyForgets := k == contract.Evict && inputs == 2 && slices.Equal(s.Actions[:min(2, len(s.Actions))], k.Actions()[:2])
@@ -162,12 +166,10 @@ func (s *Scorer) compile(k contract.Kind) network {
 	if s.PerToken {
 		n.freed = k.Column(feature.Freed)
 	}
-	if s.Clip > 0 {
+	if len(s.Least) > 0 {
 		n.least, n.most = slices.Repeat([]float32{-math.MaxFloat32}, sizes[0]), slices.Repeat([]float32{math.MaxFloat32}, sizes[0])
 		for f, name := range s.Features {
-			if reach := s.Clip / max(s.Scale[f], -s.Scale[f]); s.Scale[f] != 0 {
-				n.least[k.Column(name)], n.most[k.Column(name)] = s.Mean[f]-reach, s.Mean[f]+reach
-			}
+			n.least[k.Column(name)], n.most[k.Column(name)] = s.Least[f], s.Most[f]
 		}
 	}
 	return n
