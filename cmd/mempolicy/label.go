@@ -23,7 +23,8 @@ import (
 
 type labelFlags struct {
 	out, labeller, episodes string
-	keys, llmKeys           map[string]string
+	llmKeys                 map[string]string
+	log                     logFlags
 	audit, memory, context  int
 	check                   bool
 	options                 labelling.Options
@@ -40,7 +41,7 @@ func newLabelCommand() *cobra.Command {
 A user's later turns become the questions. The labeller marks the earlier turns that each
 needs, and those that are superseded. A sample for you to check goes beside the output.
 
-PATH is JSON Lines, or a folder of them, with a message or a conversation on each line.
+PATH is JSON Lines, CSV, a log of requests, an export of ChatGPT or Claude, or a folder of such files.
 The lexical labeller works offline. The llm labeller sends the logs to OPENAI_BASE_URL.`,
 		Example: `  mempolicy label chats.jsonl --out labelled.jsonl
   mempolicy label chats.jsonl --out labelled.jsonl --labeller llm --turns 200 --dry-run
@@ -51,7 +52,7 @@ The lexical labeller works offline. The llm labeller sends the logs to OPENAI_BA
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the stream to this new `FILE`")
 	flags.StringVar(&f.labeller, "labeller", "lexical", "who labels: `lexical` or llm")
-	flags.StringToStringVar(&f.keys, "key", nil, keysUsage)
+	f.log.add(cmd)
 	flags.StringVar(&f.episodes, "episodes", "0-", "label only this `RANGE` of users, by position")
 	flags.IntVar(&f.options.Recent, "recent", 10, "a session's latest `N` messages are in view, and never evidence")
 	flags.IntVar(&f.options.Turns, "turns", 0, "label at most `N` random turns of each user (default all)")
@@ -65,7 +66,7 @@ The lexical labeller works offline. The llm labeller sends the logs to OPENAI_BA
 	flags.IntVar(&f.llm.MaxTokens, "max-tokens", 0, "the longest reply, `N` tokens; raise it for a reasoning model (default 128)")
 	flags.IntVar(&f.llm.CapTokens, "cap-tokens", 0, "stop before spending more than `N` tokens; running again resumes")
 	flags.StringToStringVar(&f.llmKeys, "llm", nil, "set any key of a config's [llm], as `input_price=0.15`")
-	flags.BoolVar(&f.llm.DryRun, "dry-run", false, "estimate the llm labeller's tokens, and write nothing")
+	flags.BoolVar(&f.llm.DryRun, "dry-run", false, "say what was understood, estimate the llm labeller's tokens, and write nothing")
 	return cmd
 }
 
@@ -78,8 +79,8 @@ func (f *labelFlags) validate() error {
 	switch {
 	case f.labeller != "lexical" && f.labeller != "llm":
 		return options.Unknown("labeller", f.labeller, []string{"lexical", "llm"})
-	case f.labeller != "llm" && (f.llm.Model+f.llm.Prompts != "" || f.llm.MaxTokens != 0 || f.llm.CapTokens != 0 || f.llmKeys != nil || f.llm.DryRun):
-		return errors.New("--model, --prompts, --max-tokens, --cap-tokens, --llm and --dry-run are for a model; add --labeller llm")
+	case f.labeller != "llm" && (f.llm.Model+f.llm.Prompts != "" || f.llm.MaxTokens != 0 || f.llm.CapTokens != 0 || f.llmKeys != nil):
+		return errors.New("--model, --prompts, --max-tokens, --cap-tokens and --llm are for a model; add --labeller llm")
 	case f.out == "" && !f.check && !f.llm.DryRun:
 		return errors.New("--out is not set; name a new file, such as labelled.jsonl")
 	}
@@ -95,13 +96,13 @@ func (f *labelFlags) validate() error {
 	)
 }
 
-func (f *labelFlags) load(source string, notes io.Writer) ([]*stream.Episode, error) {
-	spec, _ := logSpec(source, f.keys)
-	data, err := stream.Load(spec)
+func (f *labelFlags) load(cmd *cobra.Command, source string) ([]*stream.Episode, error) {
+	data, kind, err := f.log.load(source, "chats", "jsonl")
 	if err != nil {
 		return nil, err
 	}
-	printNotes(notes, data.Notes)
+	printNotes(cmd.ErrOrStderr(), data.Notes)
+	describeLog(cmd, kind, data.Episodes)
 	episodes, err := labelling.Pick(data.Episodes, f.episodes)
 	if err != nil {
 		return nil, fmt.Errorf("--episodes: %w", err)
@@ -116,7 +117,7 @@ func (f *labelFlags) run(cmd *cobra.Command, source string) error {
 	if err := f.validate(); err != nil {
 		return err
 	}
-	episodes, err := f.load(source, cmd.ErrOrStderr())
+	episodes, err := f.load(cmd, source)
 	if err == nil && f.labeller == "llm" {
 		f.options.Model, err = f.connect()
 	}
@@ -125,7 +126,7 @@ func (f *labelFlags) run(cmd *cobra.Command, source string) error {
 	}
 	stdout := cmd.OutOrStdout()
 	r, err := labelling.Label(cmd.Context(), episodes, f.options)
-	if f.llm.DryRun && err == nil {
+	if f.llm.DryRun && f.options.Model != nil && err == nil {
 		_, err = fmt.Fprintf(stdout, "Estimate of what is not cached, with every reply at its limit\n%s", spendingOf(f.options.Model))
 		return err
 	}
@@ -137,7 +138,9 @@ func (f *labelFlags) run(cmd *cobra.Command, source string) error {
 	}
 	fmt.Fprintf(stdout, "labeller: %s\nepisodes: %d; turns considered: %d; questions: %d; with a superseded turn: %d; unusable replies: %d\n",
 		r.Labeller, len(r.Episodes), r.Considered, r.Questions, r.Stale, r.Unusable)
-	if r.Questions == 0 && r.Unusable > 0 {
+	if r.Questions == 0 && f.llm.DryRun {
+		return nil
+	} else if r.Questions == 0 && r.Unusable > 0 {
 		return errors.New("the model's replies were unusable, so nothing was written; raise --max-tokens, or use a stronger model")
 	} else if r.Questions == 0 {
 		return errors.New("no turn got any evidence, so nothing was written; give longer logs, lower --recent, or try another labeller")
@@ -160,7 +163,7 @@ func spendingOf(client *llm.Client) string {
 }
 
 func (f *labelFlags) write(r *labelling.Result, stdout io.Writer) error {
-	if f.out == "" {
+	if f.out == "" || f.llm.DryRun {
 		return nil
 	}
 	err := atomicfile.Write(f.out, func(w io.Writer) error { return stream.WriteJSONL(w, r.Episodes) })

@@ -4,8 +4,8 @@ import "testing"
 
 // Whatever a file holds, it is refused or it loads the same every time.
 func FuzzLoad(f *testing.F) {
-	kinds := []string{"jsonl", "locomo", "longmemeval", "dyknow"}
-	for kind, text := range []string{jsonlFixture, locomoFixture, longMemFixture, dyknowFixture} {
+	kinds := []string{"jsonl", "locomo", "longmemeval", "dyknow", "chats"}
+	for kind, text := range []string{jsonlFixture, locomoFixture, longMemFixture, dyknowFixture, chatGPTFixture} {
 		f.Add(uint8(kind), text)
 	}
 	f.Add(uint8(0), `{"messages": [{"role": "user", "content": [{"type": "text", "text": "Hi"}], "time": "15 March 2024"}]}`)

@@ -113,8 +113,10 @@ type jsonlReader struct {
 	faults   faultList
 	unread   map[jsonfile.Scalar]bool // the ids on faulty lines, which it is no second fault to cite
 	badIDs   bool
+	lines    int
 	options  struct {
-		DropBadIDs bool `json:"drop_bad_ids"`
+		DropBadIDs   bool `json:"drop_bad_ids"`
+		AllowNewKeys bool `json:"allow_new_keys"`
 	}
 }
 
@@ -135,7 +137,10 @@ type jsonlOrigin struct {
 
 // tryLine records a line's fault, and lets the reading go on.
 func (r *jsonlReader) tryLine(number int, text []byte) error {
-	if err := r.addLine(number, text); err != nil {
+	r.lines++
+	if err := r.addLine(number, text); err != nil && r.lines == 1 && r.options.AllowNewKeys {
+		return err // the first line says what the file is, and it is no stream
+	} else if err != nil {
 		r.faults.add(fmt.Errorf("%s:%d: %w", r.path, number, err))
 		var line struct{ ID jsonfile.Scalar }
 		if json.Unmarshal(text, &line) == nil {
@@ -154,7 +159,7 @@ func (r *jsonlReader) addLine(number int, text []byte) error {
 		return r.addConversation(number, fields)
 	}
 	var line jsonlLine
-	if err := fields.decode(&line, refuseKey); err != nil {
+	if err := fields.decode(&line, r.unknownKey); err != nil {
 		return err
 	}
 	episode, err := r.episode(cmp.Or(string(line.Episode), r.fileName()), line.Part)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -27,7 +28,10 @@ type chatMessage struct {
 	} `json:"tool_calls" want:"a list of calls, each a function with a name and a string of arguments"`
 }
 
-type chatPart struct{ Type, Text, Refusal string }
+type chatPart struct {
+	Type, Text, Refusal string
+	Content             any // of a tool's result
+}
 
 // A chatContent is a string or a list of parts.
 type chatContent []chatPart
@@ -40,9 +44,18 @@ func (c *chatContent) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &(*c)[0].Text)
 }
 
+// isToolResult holds for the message in which a client hands a tool's output back as the user.
+func (c chatContent) isToolResult() bool {
+	return len(c) > 0 && !slices.ContainsFunc(c, func(p chatPart) bool { return !isToolResult(p.Type) })
+}
+
 func (c chatContent) text(tally *noteTally) string {
 	var texts []string
+	onlyResults := c.isToolResult()
 	for _, part := range c {
+		if result := appendToolResult(nil, part.Content); onlyResults && result != nil {
+			part.Text = result[0].text
+		}
 		if text := cmp.Or(part.Text, part.Refusal); text != "" {
 			texts = append(texts, text)
 		} else if part.Type != "text" {
@@ -109,6 +122,9 @@ func (r *jsonlReader) passOverKey(key string) error {
 		if levenshtein.ComputeDistance(key, label) <= slips {
 			return fmt.Errorf(`the key %q has no place in a line of "messages"; put each question on its own line below, with "episode", "question" and "evidence"`, key)
 		}
+	}
+	if r.options.AllowNewKeys {
+		return r.unknownKey(key)
 	}
 	r.tally.add(fmt.Sprintf("values of the key %q passed over in conversations", key))
 	return nil

@@ -108,7 +108,12 @@ func (f jsonlFields) decode(dst any, unknown func(key string) error) error {
 	return nil
 }
 
-func refuseKey(key string) error {
+// unknownKey can pass over a key that a log gains as it grows.
+func (r *jsonlReader) unknownKey(key string) error {
+	if r.options.AllowNewKeys && r.lines > 1 && !isChatKey(key) {
+		r.tally.add(fmt.Sprintf("values of the key %q passed over", key))
+		return nil
+	}
 	return fmt.Errorf(`%w Keys of your own go under "meta"`, options.Unknown("key", key, append(options.Keys(&jsonlLine{}), "messages")))
 }
 
@@ -129,6 +134,9 @@ func (l *jsonlLine) event(tally *noteTally) (Event, error) {
 	event := Event{ID: string(l.ID), Role: cmp.Or(roleAliases[role], role)}
 	if !slices.Contains(eventRoles, event.Role) {
 		return event, options.Unknown("role", l.Role, eventRoles)
+	}
+	if l.Content != nil && l.Content.isToolResult() {
+		event.Role = "tool"
 	}
 	var err error
 	if event.Text, err = l.text(tally); err != nil {

@@ -46,7 +46,7 @@ func loadProblems(spec Spec) (*Data, error) {
 	}
 	var events []Event
 	var contexts int
-	err := eachRecord(spec, func(_ string, r record) error {
+	err := eachRecord(spec, []string{o.Answer}, func(_ string, r record) error {
 		if len(events) == mostTasks {
 			return fmt.Errorf("there are more than %d tasks; split the file", mostTasks)
 		}

@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/mempolicy/mempolicy/env/stream/internal/jsonfile"
 )
@@ -18,20 +21,45 @@ import (
 // A record is a JSON object in another program's format, of which only some keys are read.
 type record map[string]any
 
-// eachRecord visits the objects at spec's path: JSON Lines, a JSON list, one indented object, or a folder of such files.
-func eachRecord(spec Spec, visit func(path string, r record) error) error {
+// eachRecord visits the objects at spec's path: JSON Lines, a JSON list, one indented object,
+// a table that has one of the wanted columns, or a folder of such files.
+func eachRecord(spec Spec, wanted []string, visit func(path string, r record) error) error {
 	if _, err := os.Stat(spec.Path); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the %s stream finds nothing at %q; give it the path of a JSON Lines file, "+
 			"or download a benchmark with `mempolicy data fetch`", spec.Kind, spec.Path)
 	}
-	paths, err := jsonlFiles(spec.Path, ".json")
+	paths, err := recordFiles(spec.Path)
 	for i := 0; i < len(paths) && err == nil; i++ {
-		err = readRecords(paths[i], func(r record) error { return visit(paths[i], r) })
+		err = readRecords(paths[i], wanted, func(r record) error { return visit(paths[i], r) })
 	}
 	return err
 }
 
-func readRecords(path string, visit func(record) error) error {
+// recordFiles takes only the conversations from an account's export, and tables only from a folder without JSON.
+func recordFiles(path string) ([]string, error) {
+	if export := matchingFiles(path, "conversations*.json"); export != nil {
+		if _, ok := firstPresent(path, "user.json", "users.json"); ok {
+			return export, nil
+		}
+	}
+	paths, err := jsonlFiles(path, ".json")
+	if err != nil {
+		if tables, noTables := jsonlFiles(path, ".csv", ".tsv"); noTables == nil {
+			return tables, nil
+		}
+	}
+	return paths, err
+}
+
+func readRecords(path string, wanted []string, visit func(record) error) error {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".csv", ".tsv":
+		return readTable(path, wanted, visit)
+	case ".zip", ".gz":
+		return fmt.Errorf("%s is an archive; unpack it, and give what it holds", path)
+	case ".xlsx", ".xls", ".ods":
+		return fmt.Errorf("%s is a workbook; save its sheet as CSV in UTF-8", path)
+	}
 	switch first, more := firstLine(path); {
 	case first == "{":
 		var r record
@@ -87,26 +115,49 @@ func (r record) first(chosen string, usual ...string) any {
 	return nil
 }
 
-// get ignores letter case. A dot in key steps into an object.
+// get takes createdAt and "Created at" for created_at. A dot in key steps into an object.
 func (r record) get(key string) any {
 	if value, ok := r[key]; ok {
 		return value
 	}
-	outer, inner, nested := strings.Cut(key, ".")
-	for _, name := range slices.Sorted(maps.Keys(r)) {
-		if strings.EqualFold(strings.TrimSpace(name), key) {
-			return r[name]
+	var match string // the least, so that the order of a map decides nothing
+	for name := range r {
+		if sameKey(name, key) && (match == "" || name < match) {
+			match = name
 		}
-		if object, ok := r[name].(map[string]any); ok && nested && strings.EqualFold(name, outer) {
-			return record(object).get(inner)
-		}
+	}
+	if match != "" {
+		return r[match]
+	}
+	if outer, inner, nested := strings.Cut(key, "."); nested {
+		object, _ := r.get(outer).(map[string]any)
+		return record(object).get(inner)
 	}
 	return nil
 }
 
+// sameKey ignores letter case and whatever parts the words.
+func sameKey(a, b string) bool {
+	isGap := func(r rune) bool { return r == '_' || r == '-' || unicode.IsSpace(r) }
+	for {
+		if a, b = strings.TrimLeftFunc(a, isGap), strings.TrimLeftFunc(b, isGap); a == "" || b == "" {
+			return a == b
+		}
+		x, n := utf8.DecodeRuneInString(a)
+		y, m := utf8.DecodeRuneInString(b)
+		if unicode.ToLower(x) != unicode.ToLower(y) {
+			return false
+		}
+		a, b = a[n:], b[m:]
+	}
+}
+
+func (r record) keys() string {
+	return fmt.Sprintf("%.200q", strings.Join(slices.Sorted(maps.Keys(r)), ", "))
+}
+
 func (r record) lacks(key, option string) error {
-	return fmt.Errorf("there is no %s under the key %q; fill it in, or set the option %s to the right one of %.200q",
-		option, key, option, strings.Join(slices.Sorted(maps.Keys(r)), ", "))
+	return fmt.Errorf("there is no %s under the key %q; fill it in, or set the option %s to the right one of %s", option, key, option, r.keys())
 }
 
 // plainText writes any JSON value out for a model to read. An object of equally

@@ -15,6 +15,7 @@ import (
 var (
 	dayAndMonth = regexp.MustCompile(`^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)\b`)
 	unixSeconds = regexp.MustCompile(`^(\d{9,10})(\.\d+)?$`)
+	daySerial   = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 	exponent    = regexp.MustCompile(`^\d\.\d+e\+?\d\d?$`) // as programs write it; a spreadsheet's E has lost digits
 )
 
@@ -57,6 +58,9 @@ func (o Order) parse(text string) (time.Time, error) {
 		seconds, _ := strconv.ParseInt(m[1], 10, 64)
 		fraction, _ := time.ParseDuration("0" + m[2] + "s")
 		return time.Unix(seconds, int64(fraction)).UTC(), nil
+	}
+	if daySerial.MatchString(text) {
+		return time.Time{}, errors.New("is not a date, unless it is a spreadsheet's count of days")
 	}
 	if m := dayAndMonth.FindStringSubmatch(text); m != nil && o == "" && len(m[3]) == 2 {
 		return time.Time{}, ErrOrder

@@ -40,6 +40,7 @@ func TestRefusals(t *testing.T) {
 		"13/13/2024":              "not a date",
 		"yesterday":               "not a date",
 		"1.7105E+09":              "write it like",
+		"45306.5":                 "count of days",
 		"12":                      "not a date",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -72,6 +72,18 @@ func decodeFile(path string, decode func(*json.Decoder) error) error {
 	return nil
 }
 
+// Text returns the whole of a file that is in one of the package's encodings, but need not be JSON.
+func Text(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	if content, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), content); err != nil {
+		return "", fmt.Errorf("%s: %w", path, Explain(err))
+	}
+	return string(content), nil
+}
+
 // Lines visits the lines of the file at path that are not blank, numbered from
 // 1. It stops at a line of more than limitMiB. visit must not retain the line.
 func Lines(path string, limitMiB int, visit func(number int, line []byte) error) error {
