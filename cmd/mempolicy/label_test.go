@@ -34,7 +34,7 @@ func TestLabelledLogsCanBePlayed(t *testing.T) {
 		{args: label + "--out a.jsonl", stdout: "episodes: 2; turns considered: 1; questions: 1"},
 		{args: "eval fifo --stream jsonl:a.jsonl --out run", stdout: "1.000"},
 		{args: label + "--out b.jsonl --labeller llm --dry-run", stdout: "Estimate"},
-		{args: label + "--out b.jsonl --labeller llm --cap-tokens 5", failure: "run again to resume"},
+		{args: label + "--out b.jsonl --labeller llm --cap-tokens 5", failure: "llm.cap_tokens = 5"},
 		{args: label + "--out b.jsonl --labeller llm", stdout: "labeller: model scripted", requests: 1},
 	} {
 		stdout, _, err := executeWithStdin(newRootCommand(), "", strings.Fields(step.args)...)
