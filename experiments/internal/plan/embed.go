@@ -32,7 +32,9 @@ func (d *Data) need(model string, side *[]int) {
 // decides their vectors beside the encoder's name.
 func (s *scope) needVectors(ctx context.Context, p *config.Policy) (id string, err error) {
 	if encoder.InProcess(p.Agent.Embedding, s.Config.LLM) {
-		err = s.nameEncoder(ctx, p)
+		if err := s.nameEncoder(ctx, p); err != nil {
+			return "", s.errorf(p, "cannot start: %v", err)
+		}
 	} else if err = s.checkServer(ctx, p.Agent.Embedding); err == nil {
 		id = Hash(s.LLM.EmbedChars())
 	}
