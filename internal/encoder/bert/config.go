@@ -55,7 +55,7 @@ func Check(dir string) error {
 }
 
 func readConfig(dir string) (*config, error) {
-	c := &config{Activation: "gelu", PositionKind: "absolute", Epsilon: 1e-12, Segments: 2}
+	c := &config{Activation: "gelu", PositionKind: "absolute", Epsilon: 1e-12, Segments: 2, Pad: 1}
 	for _, read := range []func(string) error{c.readNetwork, checkModules, c.readSentence, c.readPooling, c.readLimit} {
 		if err := read(dir); err != nil {
 			return nil, err
