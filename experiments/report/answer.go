@@ -92,6 +92,7 @@ func (p *page) addAnswers() {
 		default:
 			p.judgeSweep(&a, wins)
 		}
+		a.Scope += p.baselineTally(name)
 		p.Answers = append(p.Answers, a)
 	}
 	if len(p.groups) > len(p.Answers) {

@@ -76,23 +76,28 @@ func (p *page) Terms() string {
 	return p.successNotes() + " Stale is 1 if the context held a message that a later one had outdated. Brackets hold 95% intervals."
 }
 
+// tableOf returns a policy's table in the config, or nil.
+func (p *page) tableOf(name string) map[string]any {
+	for _, table := range p.config.Policy {
+		if cmp.Or(table["name"], table["kind"]) == name {
+			return table
+		}
+	}
+	return nil
+}
+
 // describe says what a policy is, from its table in the config.
 func (p *page) describe(s *results.Summary) string {
+	table, kind := p.tableOf(s.Policy), s.Policy
+	if given, ok := table["kind"].(string); ok {
+		kind = given
+	} else if table["file"] != nil || table == nil && p.configText != nil {
+		kind = ""
+	}
 	var settings []string
-	kind := s.Policy
-	for _, table := range p.config.Policy {
-		if cmp.Or(table["name"], table["kind"]) != s.Policy {
-			continue
-		}
-		if table["file"] != nil {
-			kind = ""
-		} else if given, ok := table["kind"].(string); ok {
-			kind = given
-		}
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			if key != "name" && key != "stream" && (key != "kind" || kind != s.Policy) {
-				settings = append(settings, fmt.Sprint(key, " = ", config.Text(table[key])))
-			}
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if key != "name" && key != "stream" && (key != "kind" || kind != s.Policy) {
+			settings = append(settings, fmt.Sprint(key, " = ", config.Text(table[key])))
 		}
 	}
 	summary := cmp.Or(roleMeanings[string(s.Role)], "a policy")

@@ -42,7 +42,8 @@ function story(fate, question) {
 
 function dot(policy) {
 	const made = element("i", "dot");
-	made.style.background = policy.colour;
+	made.style.color = policy.colour;
+	made.ariaHidden = "true";
 	return made;
 }
 

@@ -81,7 +81,7 @@ func TestThePageStandsAlone(t *testing.T) {
 		t.Error("a download differs from its file")
 	}
 	colours := map[string]bool{}
-	for _, found := range regexp.MustCompile(`background: (#\w+)"[^>]*></i>fifo`).FindAllSubmatch(page, -1) {
+	for _, found := range regexp.MustCompile(`color: (#\w+)"[^>]*></i>fifo`).FindAllSubmatch(page, -1) {
 		colours[strings.ToUpper(string(found[1]))] = true
 	}
 	for colour := range colours {

@@ -57,14 +57,14 @@ func (p *page) addQuestions() {
 
 // sampledIn returns the sampled questions of a timeline's episode, each with a link that opens it.
 func (p *page) sampledIn(t results.Timeline) (questions []cases.Question, links []sheet.Cell) {
-	at := slices.IndexFunc(p.Policies, func(s results.Summary) bool { return s.Name == t.Name })
+	traced := p.byName[t.Name]
 	for _, sample := range p.samples {
-		if at < 0 || sample.Extend("") != p.Policies[at].Extend("") {
+		if sample.Extend("") != traced.Extend("") {
 			continue
 		}
 		for i, q := range sample.Questions {
-			if _, played := q.Plays[p.Policies[at].Policy]; played && q.Episode == t.Episode {
-				address, _ := json.Marshal([]any{i, p.title(sample.Group), p.Policies[at].Policy}) // which cannot fail
+			if _, played := q.Plays[traced.Policy]; played && q.Episode == t.Episode {
+				address, _ := json.Marshal([]any{i, p.title(sample.Group), traced.Policy}) // which cannot fail
 				questions, links = append(questions, q), append(links, sheet.Cell{Text: fmt.Sprint("event ", q.Position), Hint: q.Text, Question: string(address)})
 			}
 		}

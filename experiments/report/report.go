@@ -36,7 +36,8 @@ type page struct {
 	*run
 	Answers  []answer
 	Sections []*section
-	groups   [][]results.Summary    // each one ranked
+	groups   [][]results.Summary // each one ranked
+	byName   map[string]results.Summary
 	styles   map[string]chart.Style // by policy
 	files    map[string][]byte      // by path in the run's folder
 	err      error                  // the first in drawing a plot
@@ -60,7 +61,10 @@ func BuildWith(dir string, o Options) error {
 	if err != nil {
 		return err
 	}
-	p := &page{run: r, files: map[string][]byte{}}
+	p := &page{run: r, files: map[string][]byte{}, byName: map[string]results.Summary{}}
+	for _, s := range r.Policies {
+		p.byName[s.Name] = s
+	}
 	for _, group := range r.Groups() {
 		p.groups = append(p.groups, results.Ranked(group))
 	}

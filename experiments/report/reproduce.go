@@ -9,6 +9,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
+	"github.com/mempolicy/mempolicy/experiments/results"
 )
 
 // A recipe is what it takes to run the experiment again.
@@ -51,6 +52,13 @@ func (p *page) addReproduction() {
 	for _, data := range p.manifest.Data {
 		fact("notes on "+data.Kind, strings.Join(data.Notes, "; "))
 	}
+	unnamed := slices.ContainsFunc(p.config.Policy, func(table map[string]any) bool { return table["name"] == nil && table["kind"] == nil })
+	fact("not in the config, so not run again", strings.Join(distinct(p.Policies, func(s results.Summary) []string {
+		if p.tableOf(s.Policy) == nil && !unnamed {
+			return []string{s.Policy}
+		}
+		return nil
+	}), ", "))
 	s.Content = r
 	p.addTable(s, p.streamsTable())
 }
@@ -69,17 +77,26 @@ func (p *page) streamsTable() sheet.Table {
 		return count(cmp.Or(own, shared))
 	}
 	// The manifest lists each data set once, in the order that they were loaded.
-	for _, data := range p.manifest.Data {
+	loaded := p.manifest.Data
+	for _, s := range streams {
+		if p.manifest.Data == nil {
+			loaded = append(loaded, folder.Data{Kind: s.Kind, Path: s.Path})
+		}
+	}
+	for _, data := range loaded {
 		like := slices.DeleteFunc(slices.Clone(streams), func(s streamConfig) bool { return s.Kind != data.Kind || s.Path != data.Path })
 		if len(like) == 0 {
 			like = []streamConfig{{Kind: data.Kind, Path: data.Path}}
 		} else if at := slices.Index(streams, like[0]); len(like) > 1 {
 			streams = slices.Delete(slices.Clone(streams), at, at+1)
 		}
-		s := like[0]
+		s, episodes := like[0], sheet.Cell{}
+		if data.Episodes > 0 {
+			episodes = count(data.Episodes)
+		}
 		t.Rows = append(t.Rows, []sheet.Cell{
 			{Text: s.name()}, {Text: s.Path}, tokens("memory", s.Budget.Memory, p.config.Budget.Memory), tokens("context", s.Budget.Context, p.config.Budget.Context),
-			count(data.Episodes), {Text: data.Hash, Class: "hash"},
+			episodes, {Text: data.Hash, Class: "hash"},
 		})
 	}
 	return t

@@ -23,32 +23,24 @@ var (
 	skipColour     = chart.Pale
 )
 
-// policyStyles gives each policy one style for the whole page. The best of each
-// role in turn choose first, and take the colour that is least used on their streams.
+// policyStyles gives each policy one style for the whole page. The best of each role
+// on each stream choose first, since the first colours are the easiest to tell apart.
 func policyStyles(groups [][]results.Summary) map[string]chart.Style {
-	turns, streams := map[string]int{}, map[string]map[string]bool{}
-	var policies []results.Summary
+	turns := map[string]int{}
+	var names []string
 	for _, group := range groups {
-		seen := map[policy.Role]int{}
+		seen := map[policy.Role]int{policy.ReferenceRole: len(group)}
 		for _, s := range group {
-			if streams[s.Policy] == nil {
-				turns[s.Policy], streams[s.Policy], policies = seen[s.Role], map[string]bool{}, append(policies, s)
+			if _, known := turns[s.Policy]; !known {
+				turns[s.Policy], names = seen[s.Role], append(names, s.Policy)
 			}
-			streams[s.Policy][s.Stream] = true
 			seen[s.Role]++
 		}
 	}
-	slices.SortStableFunc(policies, func(a, b results.Summary) int { return turns[a.Policy] - turns[b.Policy] })
-	styles, used := map[string]chart.Style{}, map[string]int{}
-	for _, s := range policies {
-		n := 0
-		for stream := range streams[s.Policy] {
-			n = max(n, used[stream])
-		}
-		for stream := range streams[s.Policy] {
-			used[stream] = n + 1
-		}
-		styles[s.Policy] = chart.Nth(n)
+	slices.SortStableFunc(names, func(a, b string) int { return turns[a] - turns[b] })
+	styles := map[string]chart.Style{}
+	for n, name := range names {
+		styles[name] = chart.Nth(n)
 	}
 	return styles
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/report/internal/chart"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -45,7 +46,7 @@ func (p *page) addSweeps() {
 			if axis.styled = p.styled; len(axis.values) < 2 {
 				continue
 			}
-			p.add(s, panel{Title: title}, axis.scoresPlot)
+			p.add(s, panel{Title: strings.TrimPrefix(title+", along "+key, ", ")}, axis.scoresPlot)
 			if !drawn {
 				p.add(frontiers, panel{Title: title}, axis.frontierPlot)
 			}

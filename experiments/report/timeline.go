@@ -53,8 +53,8 @@ func (p *page) addTimelines() {
 		"Each bar is an entry, from its writing to its end, coloured by its fate. The strip at the bottom holds what was skipped or forgotten at once.")
 	for _, t := range p.timelines {
 		title := t.Name
-		if at := slices.IndexFunc(p.Policies, func(s results.Summary) bool { return s.Name == t.Name }); at >= 0 {
-			title = strings.TrimSuffix(p.Policies[at].Policy+" on "+p.title(p.Policies[at].Group), " on ")
+		if traced, known := p.byName[t.Name]; known {
+			title = strings.TrimSuffix(traced.Policy+" on "+p.title(traced.Group), " on ")
 		}
 		questions, links := p.sampledIn(t)
 		content := panel{Title: title + ", episode " + t.Episode, Links: links, Table: livesTable(t.Entries, questions, links), Folded: "Entries that were evidence, retrieved or updated"}
