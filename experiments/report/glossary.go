@@ -73,7 +73,8 @@ func (p *page) successMeaning() string {
 
 // Terms defines what the answers rest on.
 func (p *page) Terms() string {
-	return p.successNotes() + " Stale is 1 if the context held a message that a later one had outdated. Brackets hold 95% intervals."
+	return p.successNotes() + " Stale is 1 if the context held a message that a later one had outdated. " +
+		"An episode is one conversation or sequence of tasks, and each seed repeats the run with other random numbers. Brackets hold 95% intervals."
 }
 
 // tableOf returns a policy's table in the config, or nil.

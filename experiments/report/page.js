@@ -29,8 +29,8 @@ function causesOf(play) {
 function story(fate, question) {
 	const when = fate.at >= 0 ? ` at event ${fate.at}` : "";
 	const ending = {
-		"skipped": "skipped, so never written",
-		"forgotten": `forgotten${when}`,
+		"skipped": "skipped",
+		"forgotten": when ? `forgotten${when}` : "forgotten, or cut from an entry that was shortened",
 		"updated": fate.by >= 0 ? `updated${when}, and replaced by ${quote(question.messages?.[fate.by], fate.by)}` : `updated${when}`,
 		"missed": "not in the context",
 		"not retrieved": "in the memory, but not retrieved",

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
+	"github.com/mempolicy/mempolicy/experiments/internal/label"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
 	"github.com/mempolicy/mempolicy/experiments/results"
 )
@@ -42,7 +43,9 @@ func (p *page) addReproduction() {
 	}
 	program := p.manifest.Program
 	fact("seeds", strings.ReplaceAll(strings.Trim(fmt.Sprint(p.config.Seeds), "[]"), " ", ", "))
-	fact("swept", strings.Join(sweptKeys(p.Policies), ", "))
+	for _, key := range sweptKeys(p.Policies) {
+		fact("swept "+key, label.Shorten(strings.Join(newSweptAxis(p.Policies, key).values, ", "), 400))
+	}
 	fact("return", p.Formula())
 	if program.Hash != "" {
 		fact("version", "mempolicy "+program.Version+", built with "+program.Go+" for "+program.Platform)

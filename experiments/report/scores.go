@@ -45,11 +45,11 @@ func detectable(c *results.Comparison) sheet.Cell {
 }
 
 func (p *page) addComparisons() {
-	p.addTopic(p.section("comparisons", "Further statistics", "Other views of each policy's difference from the best rule, and the size of the test."), topic{
+	p.addTopic(p.section("comparisons", "Further statistics", "Other views of each policy's difference from the best rule."), topic{
 		head: []string{
 			"IQM", "P(better)", "p of return", "success vs best rule", "p of success", "verdict on success", "fresh", "can be stale", "questions", "episodes", "seeds", "detectable",
 		},
-		row: comparisonRow, best: map[string]float64{"IQM": 1},
+		row: comparisonRow, unshown: []string{"questions", "episodes", "seeds"}, best: map[string]float64{"IQM": 1},
 	})
 }
 

@@ -97,9 +97,13 @@ func livesTable(lives []results.Life, questions []cases.Question, links []sheet.
 		if by := life.By; by != nil && *by >= 0 && *by < len(lives) {
 			successor = sheet.Cell{Text: cmp.Or(lives[*by].Text, fmt.Sprint("the entry of event ", lives[*by].Start)), Class: "prose"}
 		}
+		fate := sheet.Cell{Text: fateKeys[fateKind(life.Fate)].Name}
+		if life.Shortened {
+			fate.Text = "shortened, then " + fate.Text
+		}
 		if interest[i] > 0 {
 			order, rows[i] = append(order, i), []sheet.Cell{
-				{Text: life.Text, Class: "prose"}, count(life.Start), {Text: fateKeys[fateKind(life.Fate)].Name}, count(life.End), successor, count(len(life.Recalled)), evidence,
+				{Text: life.Text, Class: "prose"}, count(life.Start), fate, count(life.End), successor, count(len(life.Recalled)), evidence,
 			}
 		}
 	}

@@ -16,6 +16,8 @@ type topic struct {
 	plot func(group []results.Summary) chart.Figure
 	// best holds 1 for a column whose highest figure is bold, and -1 for its lowest.
 	best map[string]float64
+	// unshown are the columns that only the files have.
+	unshown []string
 	// note, if set, gives the text under a group's table.
 	note func(group []results.Summary) string
 	// folded hides the table behind the plot until it is asked for, and tableFirst puts it above.
@@ -41,7 +43,7 @@ func (p *page) addTopic(s *section, t topic) {
 		for _, row := range own.Rows {
 			all.Rows = append(all.Rows, append(groupCells(g, keys), row...))
 		}
-		content := panel{Title: p.title(g), Table: own, TableFirst: t.tableFirst}
+		content := panel{Title: p.title(g), Table: own.Without(t.unshown...), TableFirst: t.tableFirst}
 		if t.folded {
 			content.Folded = "Table"
 		}

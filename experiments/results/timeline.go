@@ -3,6 +3,7 @@ package results
 import (
 	"context"
 
+	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
 	"github.com/mempolicy/mempolicy/memory"
@@ -27,6 +28,8 @@ type Life struct {
 	Recalled []int  `json:"recalled,omitempty"`
 	// Sources are the messages that its text came from.
 	Sources []int `json:"sources,omitempty"`
+	// Shortened says that it was given a terser text at some time, to make room.
+	Shortened bool `json:"shortened,omitempty"`
 	// By is the place, among the timeline's entries, of the one that replaced it.
 	By *int `json:"by,omitempty"`
 }
@@ -52,70 +55,86 @@ func Trace(ctx context.Context, name string, ep *env.Episode, config env.Config,
 			}
 		}
 	}
-	var e env.Env
-	step, err := e.Reset(ctx, ep, config)
-	for err == nil && step.Decision != nil {
+	t.env.Watch(t.follow)
+	step, err := t.env.Reset(ctx, ep, config)
+	for t.inherit(); err == nil && step.Decision != nil; {
 		choice := step.Decision.Best(p)
-		taken, now := step.Decision.Candidates[choice], step.Event
-		t.note(step, taken)
-		if step, err = e.Step(ctx, choice); taken.Action != policy.Retrieve || len(e.Entries()) != len(t.held) {
-			t.reconcile(e.Entries(), taken.Action, now)
+		switch d, taken := step.Decision, step.Decision.Candidates[choice]; { // the choices that edit nothing
+		case d.Kind == policy.Draft && taken.Action == policy.Skip:
+			t.end(d.Draft, Skipped)
+		case taken.Action == policy.Retrieve && taken.Target != nil:
+			at := t.place(taken.Target)
+			t.Entries[at].Recalled = append(t.Entries[at].Recalled, step.Event)
 		}
+		step, err = t.env.Step(ctx, choice)
 	}
 	return t.Timeline, err
 }
 
 type tracer struct {
 	Timeline
-	places   map[uint64]int // in Entries, by entry ID
-	evidence map[int]bool   // by position in the episode
-	held     []int          // the places of the entries in the store
+	env       env.Env
+	places    map[uint64]int // in Entries, by entry ID
+	evidence  map[int]bool   // by position in the episode
+	rewritten *int           // the place of an entry whose successor is drafted next
+	begun     bool
 }
 
-func (t *tracer) note(step env.Step, taken policy.Candidate) {
-	if d := step.Decision; d.Kind == policy.Draft {
-		if life := t.life(d.Draft, step.Event); taken.Action == policy.Skip {
-			life.Fate, life.End = Skipped, step.Event
+// inherit starts the lives of the entries that the episode began with.
+func (t *tracer) inherit() {
+	if !t.begun {
+		for _, e := range t.env.Entries() {
+			at := t.place(e)
+			t.Entries[at].Start = 0
 		}
 	}
-	if taken.Target == nil {
-		return
+	t.begun = true
+}
+
+// follow notes an edit, just before it is made.
+func (t *tracer) follow(c agent.Change) {
+	t.inherit()
+	var added *int
+	if c.Added != nil {
+		if added = new(t.place(c.Added)); t.rewritten != nil {
+			t.Entries[*t.rewritten].By, t.rewritten = added, nil
+		}
 	}
-	switch life := t.life(taken.Target, step.Event); taken.Action {
-	case policy.Update:
-		life.Fate, life.End = Replaced, step.Event
-	case policy.Forget:
-		life.Fate, life.End = Dropped, step.Event
-	case policy.Retrieve:
-		life.Recalled = append(life.Recalled, step.Event)
+	for _, r := range c.Removed {
+		switch r.Cause {
+		case agent.Revised:
+		case agent.Shortened:
+			t.Entries[*added].Shortened = true
+		case agent.Replaced, agent.Merged:
+			t.end(r.Entry, Replaced).By = added
+		case agent.Rewritten:
+			t.end(r.Entry, Replaced)
+			t.rewritten = new(t.place(r.Entry))
+		default:
+			t.end(r.Entry, Dropped)
+		}
 	}
 }
 
-// reconcile follows what no choice named: entries that were inherited or built,
-// repeats that a write absorbed, and those that a consolidation removed.
-func (t *tracer) reconcile(store []*memory.Entry, after policy.Action, now int) {
-	before, present := t.held, make([]bool, len(t.Entries)+len(store))
-	t.held = make([]int, len(store))
-	for i, e := range store {
-		t.life(e, now)
-		t.held[i] = t.places[e.ID]
-		present[t.held[i]] = true
+func (t *tracer) end(e *memory.Entry, fate Fate) *Life {
+	at := t.place(e)
+	life := &t.Entries[at]
+	if life.Fate, life.End = fate, t.env.Event(); fate == Skipped {
+		t.rewritten = nil
 	}
-	for _, at := range before {
-		if life := &t.Entries[at]; !present[at] && life.Fate == Kept {
-			if life.Fate, life.End = Dropped, now; after == policy.Write || after == policy.Update {
-				life.Fate = Replaced
+	return life
+}
+
+// place returns where an entry's life is, which starts now if the entry is new.
+func (t *tracer) place(e *memory.Entry) int {
+	if _, known := t.places[e.ID]; !known {
+		life := Life{Text: label.Shorten(e.Doc.Text, 120), Start: t.env.Event(), End: t.Events, Fate: Kept}
+		for _, source := range e.Sources {
+			if at := t.env.Position(source); at >= 0 {
+				life.Sources, life.Evidence = append(life.Sources, at), life.Evidence || t.evidence[at]
 			}
 		}
+		t.places[e.ID], t.Entries = len(t.Entries), append(t.Entries, life)
 	}
-}
-
-// life returns an entry's life, which starts now if the entry is new.
-func (t *tracer) life(e *memory.Entry, now int) *Life {
-	at, known := t.places[e.ID]
-	if !known {
-		at, t.places[e.ID] = len(t.Entries), len(t.Entries)
-		t.Entries = append(t.Entries, Life{Text: label.Shorten(e.Doc.Text, 120), Evidence: t.evidence[now], Start: now, End: t.Events, Fate: Kept})
-	}
-	return &t.Entries[at]
+	return t.places[e.ID]
 }

@@ -29,7 +29,10 @@ func TestARepeatEndsTheEntryThatItAbsorbs(t *testing.T) {
 	must(t, err)
 	timeline, err := results.Trace(t.Context(), "p", episodes[0], env.Config{Settings: policy.DefaultSettings(9, 9)}, scripted{})
 	must(t, err)
-	want := []results.Life{{Text: "Tea", End: 1, Fate: results.Replaced}, {Text: "Tea", Start: 1, End: 2, Fate: results.Kept}}
+	want := []results.Life{
+		{Text: "Tea", End: 1, Fate: results.Replaced, Sources: []int{0}, By: new(1)},
+		{Text: "Tea", Start: 1, End: 2, Fate: results.Kept, Sources: []int{0, 1}},
+	}
 	if !reflect.DeepEqual(timeline.Entries, want) {
 		t.Errorf("got %+v, want %+v", timeline.Entries, want)
 	}
@@ -48,11 +51,11 @@ func TestTraceAndRecordOfAScriptedEpisode(t *testing.T) {
 	timeline, err := results.Trace(t.Context(), "p", episodes[0], config, scripted{})
 	must(t, err)
 	if want := []results.Life{
-		{Text: "Hello", Fate: results.Skipped},
-		{Text: "I live in Paris", Start: 1, End: 3, Fate: results.Replaced},
-		{Text: "My cat is black", Evidence: true, Start: 2, End: 5, Fate: results.Dropped},
-		{Text: "I live in Rome", Evidence: true, Start: 3, End: 7, Fate: results.Kept, Recalled: []int{4}},
-		{Text: "Tea beats coffee", Start: 5, End: 7, Fate: results.Kept},
+		{Text: "Hello", Fate: results.Skipped, Sources: []int{0}},
+		{Text: "I live in Paris", Start: 1, End: 3, Fate: results.Replaced, Sources: []int{1}, By: new(3)},
+		{Text: "My cat is black", Evidence: true, Start: 2, End: 5, Fate: results.Dropped, Sources: []int{2}},
+		{Text: "I live in Rome", Evidence: true, Start: 3, End: 7, Fate: results.Kept, Recalled: []int{4}, Sources: []int{3}},
+		{Text: "Tea beats coffee", Start: 5, End: 7, Fate: results.Kept, Sources: []int{5}},
 	}; !reflect.DeepEqual(timeline.Entries, want) {
 		t.Errorf("got %+v, want %+v", timeline.Entries, want)
 	}

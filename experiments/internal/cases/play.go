@@ -36,6 +36,12 @@ func playOf(ep *env.Episode, a *env.Answer) Play {
 		play.Output = label.Shorten(*a.Output, messageWidth)
 	}
 	var entries []Entry
+	for _, shown := range a.Entries {
+		entries = append(entries, Entry(shown))
+	}
+	for _, turn := range a.Evidence {
+		play.Evidence = append(play.Evidence, fateOf(turn))
+	}
 	if entries == nil { // as for a task, whose entries are known by the tasks that left them
 		for _, at := range a.Sources {
 			entries = append(entries, Entry{[]int{at}, ep.Events[at].Text})
@@ -44,13 +50,6 @@ func playOf(ep *env.Episode, a *env.Answer) Play {
 	var telling []int
 	if q := ep.Events[a.Event].Question; q != nil {
 		telling = slices.Concat(q.Evidence, q.Stale)
-		for _, at := range q.Evidence {
-			fate := Fate{Position: at, Cause: "missed", At: -1, By: -1}
-			if slices.Contains(a.Sources, at) {
-				fate.Credit, fate.Cause = 1, ""
-			}
-			play.Evidence = append(play.Evidence, fate)
-		}
 	}
 	room := contextWidth
 	for _, e := range entries {
@@ -62,6 +61,25 @@ func playOf(ep *env.Episode, a *env.Answer) Play {
 		play.Shown, room = append(play.Shown, e), room-max(len(e.Text), entryWidth/4)
 	}
 	return play
+}
+
+func fateOf(turn env.EvidenceTurn) Fate {
+	fate, loss := Fate{Position: turn.Position, Credit: turn.Credit, At: turn.At, By: turn.By}, turn.Loss
+	switch max(loss.NeverWritten, loss.Superseded, loss.Evicted, loss.NotRetrieved) {
+	case 0:
+		if turn.Credit < 1 {
+			fate.Cause = "missed"
+		}
+	case loss.Superseded:
+		fate.Cause, fate.At = "updated", turn.By
+	case loss.Evicted:
+		fate.Cause = "forgotten"
+	case loss.NotRetrieved:
+		fate.Cause = "not retrieved"
+	default:
+		fate.Cause = "skipped"
+	}
+	return fate
 }
 
 // failure names one way in which the play failed, if it did.

@@ -68,10 +68,13 @@ func (t Table) Numeric(column int) bool {
 }
 
 // Trimmed returns the table without its empty columns.
-func (t Table) Trimmed() Table {
+func (t Table) Trimmed() Table { return t.Without() }
+
+// Without is Trimmed, and leaves out the columns with some names too.
+func (t Table) Without(names ...string) Table {
 	trimmed := Table{Rows: make([][]Cell, len(t.Rows))}
 	for column, name := range t.Head {
-		if t.has(column, func(c Cell) bool { return c.Value != nil || c.Text != "" }) {
+		if !slices.Contains(names, name) && t.has(column, func(c Cell) bool { return c.Value != nil || c.Text != "" }) {
 			trimmed.Head = append(trimmed.Head, name)
 			for i, row := range t.Rows {
 				trimmed.Rows[i] = append(trimmed.Rows[i], row[column])
