@@ -91,7 +91,8 @@ func (a *Agent) Propose(edit Edit) (effect Effect, err error) {
 	if c.Pending != nil {
 		return effect, ErrPending
 	}
-	if old := c.Store.Get(edit.Remove); old != nil {
+	// A writer may revise what it has pinned itself, but not what a user has.
+	if old := c.Store.Get(edit.Remove); old != nil && (!old.Pinned || old.Form == memory.Written) {
 		cause := Rewritten
 		if effect.Removed = old.ID; edit.Doc == nil {
 			cause = Withdrawn

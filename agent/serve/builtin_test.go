@@ -58,13 +58,13 @@ func missedFacts(f *fixture, scope string, facts [][2]string, reply string) (mis
 	var messages []Message
 	for i, fact := range facts {
 		when := noon.Add(time.Duration(i/5) * 24 * time.Hour)
-		if messages = append(messages, Message{Text: fact[0], Time: when}); reply != "" {
+		if messages = append(messages, Message{ID: fact[0], Text: fact[0], Time: when}); reply != "" {
 			messages = append(messages, Message{Text: reply, Role: "assistant", Time: when})
 		}
 	}
 	must(f.ObserveAll(ctx, scope, messages))
 	for _, fact := range facts {
-		isIt := func(e Entry) bool { return e.Text == fact[0] }
+		isIt := func(e Entry) bool { return e.ID == fact[0] }
 		if !slices.ContainsFunc(must(f.Recall(ctx, scope, Query{Text: fact[1]})).Entries, isIt) {
 			missed = append(missed, fact[0])
 		}

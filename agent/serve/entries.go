@@ -3,27 +3,81 @@ package serve
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mempolicy/mempolicy/internal/database"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
-// An Entry is a message that the memory holds.
+// An Entry is a text that the memory holds: a message, a part of one, or a writer's note.
 type Entry struct {
-	ID     string    `json:"id" jsonschema:"the id of the latest message with this text"`
-	Text   string    `json:"text"`
-	Time   time.Time `json:"time"`
-	Role   string    `json:"role"`
-	Tokens int       `json:"tokens"`
-	Pinned bool      `json:"pinned,omitempty"`
-	Uses   int       `json:"uses,omitempty" jsonschema:"how often feedback has said that it was used"`
+	ID      string    `json:"id" jsonschema:"the id of the latest message that it comes from, which that message's other parts share"`
+	Text    string    `json:"text"`
+	Time    time.Time `json:"time"`
+	Role    string    `json:"role"`
+	Tokens  int       `json:"tokens"`
+	Pinned  bool      `json:"pinned,omitempty"`
+	Uses    int       `json:"uses,omitempty" jsonschema:"how often feedback has said that it was used"`
+	Part    string    `json:"part,omitempty" jsonschema:"names this entry alone, in feedback and in pins"`
+	Sources Sources   `json:"sources" jsonschema:"the ids of the messages that it comes from, oldest first"`
+}
+
+// Sources are the ids of messages, and a list in JSON. They are not a slice so that entries can be compared.
+type Sources struct{ lines string } // no id holds a line break
+
+func sourcesOf(ids []string) Sources { return Sources{strings.Join(ids, "\n")} }
+
+// IDs returns the ids, oldest first.
+func (s Sources) IDs() []string {
+	if s.lines == "" {
+		return []string{}
+	}
+	return strings.Split(s.lines, "\n")
+}
+
+func (s Sources) String() string { return fmt.Sprint(s.IDs()) }
+
+// MarshalJSON implements json.Marshaler.
+func (s Sources) MarshalJSON() ([]byte, error) { return json.Marshal(s.IDs()) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Sources) UnmarshalJSON(b []byte) error {
+	var ids []string
+	err := json.Unmarshal(b, &ids)
+	*s = sourcesOf(ids)
+	return err
+}
+
+// partName includes the message's id, so that it fits nothing in another scope or an erased one.
+func partName(message string, entry uint64) string {
+	return message + "~" + strconv.FormatUint(entry, 10)
+}
+
+// idOf returns the id of an entry's source, or "" if retention had pruned it.
+func (s *scope) idOf(event int) string { return cmp.Or(s.ids[event], s.transcript.ids[event]) }
+
+func (s *scope) idsOf(events []int) (ids []string) {
+	for _, event := range events {
+		if id := s.idOf(event); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func (s *scope) entryOf(e *memory.Entry) Entry {
-	id := cmp.Or(s.ids[e.Event()], s.transcript.ids[e.Event()])
-	return Entry{id, e.Doc.Text, e.Time, e.Role, e.Size, e.Pinned, e.Usage.Uses}
+	id := s.idOf(e.Event())
+	return Entry{id, e.Doc.Text, e.Time, roleOf(e), e.Size, e.Pinned, e.Usage.Uses, partName(id, e.ID), sourcesOf(s.idsOf(e.Sources))}
 }
+
+// roleOf gives a writer's notes, which have no role, the usual one.
+func roleOf(e *memory.Entry) string { return cmp.Or(e.Role, "user") }
 
 func (s *scope) entries() []Entry {
 	entries := []Entry{}
@@ -38,65 +92,79 @@ func (m *Memory) Entries(ctx context.Context, name string) ([]Entry, error) {
 	return withScope(ctx, m, name, func(s *scope) ([]Entry, error) { return s.entries(), nil })
 }
 
-func (s *scope) findMessage(id string) (*database.Message, error) {
-	line, err := s.db.Message(s.Name, id)
-	if line == nil && err == nil {
-		err = refuse(ErrNotFound, "this scope has no entry or message %.40q; list its entries, or search its transcript", id)
+// holders returns the entries that come from an event.
+func (s *scope) holders(event int) (entries []*memory.Entry) {
+	for _, e := range s.agent.Store().Entries() {
+		if slices.Contains(e.Sources, event) {
+			entries = append(entries, e)
+		}
 	}
-	return line, err
+	return entries
 }
 
-// Pin keeps the policy from replacing or forgetting an entry, or lets it again.
-// A pinned entry still counts against the budget.
+// find returns the message with an id or, failing that, the entry that has it as its part.
+func (s *scope) find(id string) (*database.Message, *memory.Entry, error) {
+	if line, err := s.db.Message(s.Name, id); line != nil || err != nil {
+		return line, nil, err
+	}
+	number, _ := strconv.ParseUint(id[strings.LastIndexByte(id, '~')+1:], 10, 64) // no entry has the ID 0
+	if e := s.agent.Store().Get(number); e != nil && partName(s.idOf(e.Event()), e.ID) == id {
+		return nil, e, nil
+	}
+	return nil, nil, refuse(ErrNotFound, "this scope has no entry or message %.40q; list its entries, or search its transcript", id)
+}
+
+// Pin keeps the policy from changing or forgetting entries, or lets it again. The id is
+// a message's, for all its parts, or one entry's Part. Several parts are returned
+// joined, as one Entry. A pinned entry still counts against the budget.
 func (m *Memory) Pin(ctx context.Context, name, id string, pinned bool) (Entry, error) {
 	return withScope(ctx, m, name, func(s *scope) (Entry, error) {
-		line, err := s.findMessage(id)
+		entries, err := s.pinnable(id)
 		if err != nil {
 			return Entry{}, err
 		}
-		e := s.holder(line.Event)
-		if e == nil {
-			return Entry{}, refuse(ErrNotFound, "no entry holds message %q, which was skipped, replaced, forgotten or erased; observe it again under a new id", id)
+		for i, e := range entries {
+			id := e.ID
+			if err := s.agent.Pin(id, pinned); err != nil {
+				return Entry{}, err
+			}
+			entries[i] = s.agent.Store().Get(id)
 		}
-		e.Pinned = pinned
-		return s.entryOf(e), s.save(&database.Change{})
+		return s.joined(entries), s.save(&database.Change{})
 	})
 }
 
-// Forget erases a message, and every other in the scope with the same text, from
-// the entries, the transcript, the log and the file's bytes. It rewrites the
-// file, and calls on every scope wait meanwhile.
-func (m *Memory) Forget(ctx context.Context, name, id string) error {
-	defer m.metrics.time("forget")()
-	_, err := withScope(ctx, m, name, func(s *scope) (any, error) {
-		line, err := s.findMessage(id)
-		if err != nil {
-			return nil, err
+func (s *scope) pinnable(id string) ([]*memory.Entry, error) {
+	line, part, err := s.find(id)
+	if err != nil {
+		return nil, err
+	}
+	entries := []*memory.Entry{part}
+	if line != nil {
+		if entries = s.holders(line.Event); entries == nil {
+			return nil, refuse(ErrNotFound, "no entry holds message %q, which was skipped, replaced, forgotten or erased; observe it again under a new id", id)
 		}
-		erasure := &database.Erasure{Text: line.Text}
-		if !line.Erased { // otherwise only scrub again, in case that failed
-			repeats, err := s.db.Repeats(name, line.Text)
-			if err != nil {
-				return nil, err
-			}
-			for _, repeat := range repeats {
-				erasure.Events = append(erasure.Events, repeat.Event)
-			}
-			if err := s.agent.Erase(memory.Analyse(line.Text), erasure.Events); err != nil {
-				return nil, err
-			}
-		}
-		s.transcript.unload()
-		return nil, s.save(&database.Change{Erasure: erasure, Counts: s.agent.Counts()})
-	})
-	return err
+	}
+	entries = slices.DeleteFunc(entries, func(e *memory.Entry) bool { return e.Form == memory.Written && s.policy.hasWriter() })
+	if len(entries) == 0 {
+		return nil, refuse(ErrConflict, "only the writer's own text holds %q, and the writer keeps revising that; use a policy without one to pin it", id)
+	}
+	return entries, nil
 }
 
-// ForgetScope erases everything of a scope, as Forget does a message.
-func (m *Memory) ForgetScope(ctx context.Context, name string) error {
-	defer m.metrics.time("forget")()
-	return m.withSlot(ctx, name, func(slot *slot) error {
-		slot.scope = nil
-		return m.db.EraseScope(name)
-	})
+func (s *scope) joined(entries []*memory.Entry) Entry {
+	whole := s.entryOf(entries[0])
+	if len(entries) == 1 {
+		return whole
+	}
+	var texts []string
+	var sources []int
+	whole.Part, whole.Tokens = "", 0
+	for _, e := range entries {
+		texts, sources = append(texts, e.Doc.Text), append(sources, e.Sources...)
+		whole.Tokens, whole.Uses = whole.Tokens+e.Size, max(whole.Uses, e.Usage.Uses)
+	}
+	slices.Sort(sources)
+	whole.Text, whole.Sources = text.Join(texts), sourcesOf(s.idsOf(slices.Compact(sources)))
+	return whole
 }

@@ -18,7 +18,7 @@ type Export struct {
 	Tools      []Tool         `json:"tools"`
 }
 
-// A LoggedRecall is a query, the ids of the entries shown for it, and its feedback.
+// A LoggedRecall is a query, the ids of the messages shown for it, and its feedback.
 type LoggedRecall struct {
 	ID       string    `json:"recall_id"`
 	Time     time.Time `json:"time"`
@@ -58,21 +58,26 @@ func (m *Memory) Export(ctx context.Context, name string) (*Export, error) {
 }
 
 func exportRecall(r database.Recall) LoggedRecall {
-	f := r.Feedback
-	idsOf := func(events []int) (ids []string) {
-		if events != nil {
-			ids = []string{}
-		}
-		for _, shown := range r.Shown {
-			if slices.Contains(events, shown.Event) {
-				ids = append(ids, shown.ID)
-			}
-		}
-		return ids
-	}
-	logged := LoggedRecall{r.ID, r.Asked, r.Query, []string{}, f.Success, idsOf(f.Used), idsOf(f.Stale), f.Outdated}
+	f, all := r.Feedback, []uint64{}
 	for _, shown := range r.Shown {
-		logged.Shown = append(logged.Shown, shown.ID)
+		all = append(all, shown.Entry)
 	}
-	return logged
+	return LoggedRecall{r.ID, r.Asked, r.Query, namesOf(all, r.Shown), f.Success, namesOf(f.Used, r.Shown), namesOf(f.Stale, r.Shown), f.Outdated}
+}
+
+// namesOf names entries as feedback would: by their message's id, unless that would take in others.
+func namesOf(entries []uint64, shown []database.Shown) (names []string) {
+	if entries != nil {
+		names = []string{}
+	}
+	for _, s := range shown {
+		name := s.ID
+		if slices.ContainsFunc(shown, func(other database.Shown) bool { return other.ID == s.ID && !slices.Contains(entries, other.Entry) }) {
+			name = partName(s.ID, s.Entry)
+		}
+		if slices.Contains(entries, s.Entry) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/internal/database"
+	"github.com/mempolicy/mempolicy/memory"
 )
 
 // Feedback says how a recall went. It may come late, in parts, or not at all:
@@ -15,10 +16,11 @@ type Feedback struct {
 	RecallID string
 	// Success is from 0 to 1.
 	Success *float64
-	// Used names the recalled entries that were of use. If it is nil, Success
-	// is credited to all of them; if it is empty, to none.
+	// Used names the recalled entries that were of use, each by its Part, or by a
+	// message's id for all that was recalled of that. If it is nil, Success is
+	// credited to all of them; if it is empty, to none.
 	Used []string
-	// Stale names recalled entries that are out of date. They leave the memory
+	// Stale likewise names those that are out of date. They leave the memory
 	// unless they are pinned, and the transcript keeps them.
 	Stale []string
 	// Outdated says that something recalled was out of date, without naming it.
@@ -67,28 +69,54 @@ func merge(line *database.Recall, f Feedback) (err error) {
 		known.Success = f.Success
 	}
 	if f.Used != nil {
-		if known.Used, err = eventsOf("used", f.Used, line.Shown); err != nil {
+		if known.Used, err = entriesNamed("used", f.Used, line.Shown); err != nil {
 			return err
 		}
 	}
 	if f.Stale != nil {
-		known.Stale, err = eventsOf("stale", f.Stale, line.Shown)
+		known.Stale, err = entriesNamed("stale", f.Stale, line.Shown)
 	}
 	known.Outdated = known.Outdated || f.Outdated || len(f.Stale) > 0
 	return err
 }
 
-func eventsOf(key string, ids []string, shown []database.Shown) ([]int, error) {
-	events := []int{}
-	for _, id := range ids {
-		i := slices.IndexFunc(shown, func(s database.Shown) bool { return s.ID == id })
-		if i < 0 {
-			return nil, refuse(ErrInvalid, "%s has %.40q, which this recall did not return; use the ids of its entries", key, id)
+// waysToName are tried in order, so that an entry's id never takes in another entry that only has it as an earlier source.
+var waysToName = []func(s *database.Shown, name string) bool{
+	func(s *database.Shown, name string) bool { return s.ID == name },
+	func(s *database.Shown, name string) bool { return partName(s.ID, s.Entry) == name },
+	func(s *database.Shown, name string) bool { return slices.Contains(s.Earlier, name) },
+}
+
+func entriesNamed(key string, names []string, shown []database.Shown) ([]uint64, error) {
+	entries := []uint64{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		before := len(entries)
+		for way := 0; way < len(waysToName) && len(entries) == before; way++ {
+			for i := range shown {
+				if waysToName[way](&shown[i], name) {
+					entries = append(entries, shown[i].Entry)
+				}
+			}
 		}
-		events = append(events, shown[i].Event)
+		if len(entries) == before {
+			return nil, refuse(ErrInvalid, "%s has %.40q, which this recall did not return; use the id or part of its entries", key, name)
+		}
 	}
-	slices.Sort(events)
-	return slices.Compact(events), nil
+	slices.Sort(entries)
+	return slices.Compact(entries), nil
+}
+
+// heir returns the entry that was shown, or the one that has absorbed it as a repeat, or nil.
+func (s *scope) heir(shown database.Shown) *memory.Entry {
+	if e := s.agent.Store().Get(shown.Entry); e != nil {
+		return e
+	}
+	for _, e := range s.holders(shown.Event) {
+		if e.Doc.Hash == shown.Hash || e.Form == memory.Whole {
+			return e
+		}
+	}
+	return nil
 }
 
 // outcome is what the entries used are credited with, or nil if unknown.
@@ -105,16 +133,20 @@ func outcome(f database.Feedback) *float32 {
 // learn tells the agent what line's feedback adds to that before it.
 func (s *scope) learn(ctx context.Context, line *database.Recall, before database.Feedback) (err error) {
 	now := &line.Feedback
-	for _, event := range now.Stale {
-		// A later repeat of the text has made it current again.
-		if e := s.holder(event); e != nil && !e.Pinned && e.Event() == event {
-			s.agent.Store().Remove(e.ID)
-		}
-	}
 	var used []uint64
 	for _, shown := range line.Shown {
-		if e := s.holder(shown.Event); e != nil && (now.Used == nil || slices.Contains(now.Used, shown.Event)) {
+		e := s.heir(shown)
+		if e == nil {
+			continue
+		}
+		if now.Used == nil || slices.Contains(now.Used, shown.Entry) {
 			used = append(used, e.ID)
+		}
+		// A later repeat of the text has made it current again.
+		if slices.Contains(now.Stale, shown.Entry) && e.Event() <= shown.Event {
+			if err := s.agent.Withdraw(e.ID); err != nil {
+				return err
+			}
 		}
 	}
 	switch result := outcome(*now); {
@@ -127,7 +159,7 @@ func (s *scope) learn(ctx context.Context, line *database.Recall, before databas
 	if err != nil {
 		return err
 	}
-	made, err := s.settle(ctx)
+	made, err := s.decide(ctx)
 	now.Decisions = append(now.Decisions, made...)
 	return err
 }

@@ -87,13 +87,16 @@ func (f *fixture) fileBytes() (all string) {
 	return all
 }
 
+func textsOf(entries []Entry) (texts []string) {
+	for _, e := range entries {
+		texts = append(texts, e.Text)
+	}
+	return texts
+}
+
 func wantTexts(t *testing.T, entries []Entry, want ...string) {
 	t.Helper()
-	var got []string
-	for _, e := range entries {
-		got = append(got, e.Text)
-	}
-	if !slices.Equal(got, want) {
+	if got := textsOf(entries); !slices.Equal(got, want) {
 		t.Errorf("entries are %q, want %q", got, want)
 	}
 }
@@ -118,6 +121,17 @@ func chatter(seed uint64, n int) (messages []Message) {
 	r := rand.New(rand.NewPCG(seed, 0))
 	for i := range n {
 		messages = append(messages, Message{Text: sentence(r, 5+r.IntN(30)) + ".", Time: noon.Add(time.Duration(i/20) * time.Hour)})
+	}
+	return messages
+}
+
+// rambling is chatter in which each message has a few sentences, of which some were said before.
+func rambling(seed uint64, n int) []Message {
+	r, messages := rand.New(rand.NewPCG(seed, 1)), chatter(seed, n)
+	said := []string{"I keep the bees"}
+	for i := range messages {
+		said = append(said, "I have a "+sentence(r, 5))
+		messages[i].Text += fmt.Sprintf(" %s. %s%s", said[len(said)-1], said[max(0, len(said)-2-r.IntN(6))], []string{".", " in Hull!", "?"}[r.IntN(3)])
 	}
 	return messages
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/policy"
@@ -41,6 +42,9 @@ type Options struct {
 	MaxSize int64
 	// CacheSize is roughly the bytes of RAM for idle scopes, by default DefaultCacheSize.
 	CacheSize int64
+	// LLM is the model of a policy's writer, which is sent every message. Turn its
+	// cache off, since erasing does not reach that.
+	LLM *llm.Client
 	// Log gets the failures of background work, and is by default slog's.
 	Log *slog.Logger
 }
@@ -56,6 +60,7 @@ var (
 	ErrInvalid  = errors.New("invalid request")
 	ErrNotFound = errors.New("not found")
 	ErrConflict = errors.New("conflict")
+	ErrWriter   = errors.New("the writer's model failed")
 	ErrClosed   = errors.New("the memory is closed")
 )
 

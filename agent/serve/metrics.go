@@ -33,7 +33,7 @@ func newMetrics(m *Memory) *metrics {
 	return &metrics{
 		registry: registry,
 		actions:  counters("actions_total", "Choices made, by kind of decision and action.", "decision", "action"),
-		tokens:   counters("tokens_total", "Tokens observed, recalled, and paid for searches of the transcript.", "use"),
+		tokens:   counters("tokens_total", "Tokens observed, recalled, paid for searches of the transcript, and spent by a writer.", "use"),
 		feedback: counters("feedback_total", "Feedback received, by outcome.", "outcome"),
 		latency: with.NewHistogramVec(prometheus.HistogramOpts{Name: "call_seconds", Help: "Time taken by calls, waiting for the disk included.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 16)}, []string{"call"}),

@@ -9,16 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
 // A Message is one turn of a conversation. Only Text is needed.
 type Message struct {
-	// ID names the message, and its entry. A repeated ID changes nothing.
+	// ID names the message, and its entries. A repeated ID changes nothing.
 	ID   string `json:"id"`
 	Text string `json:"text"`
 	// Role is "user", which is the default, "assistant", "system" or "tool".
@@ -39,8 +39,8 @@ const mostTextBytes = 1 << 20
 // An Observation says what became of a message. The transcript has it in any case.
 type Observation struct {
 	ID        string `json:"id"`
-	Action    string `json:"action" jsonschema:"write, update or skip"`
-	Stored    bool   `json:"stored" jsonschema:"whether an entry now holds it"`
+	Action    string `json:"action" jsonschema:"update if any of it replaced an entry, else write if any was written, else skip"`
+	Stored    bool   `json:"stored" jsonschema:"whether an entry now holds any of it"`
 	Duplicate bool   `json:"duplicate,omitempty" jsonschema:"its id was seen before, so nothing has changed"`
 	// Differs is set for a duplicate whose text is not that of the first.
 	Differs bool   `json:"differs,omitempty" jsonschema:"a duplicate, but with other text than the first"`
@@ -48,7 +48,7 @@ type Observation struct {
 }
 
 // Observe gives a scope a message, which the policy may write, skip, or put in
-// the place of an entry.
+// the place of an entry: whole, or part by part.
 func (m *Memory) Observe(ctx context.Context, scope string, message Message) (Observation, error) {
 	observations, err := m.ObserveAll(ctx, scope, []Message{message})
 	if err != nil {
@@ -67,7 +67,7 @@ func (m *Memory) ObserveAll(ctx context.Context, name string, messages []Message
 		}
 	}
 	return withScope(ctx, m, name, func(s *scope) ([]Observation, error) {
-		b := batch{scope: s, texts: map[string]string{}}
+		b := batch{scope: s, texts: map[string]string{}, change: database.Change{ForWriter: s.policy.hasWriter()}}
 		observations := make([]Observation, len(messages))
 		for i, message := range messages {
 			var err error
@@ -131,9 +131,13 @@ func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
 	line := database.Message{ID: m.ID, Role: m.Role, Text: m.Text, Arrived: time.Now().UTC()}
 	line.Time = cmp.Or(m.Time, line.Arrived)
 	line.Session = b.sessionOf(m.Session, line.Time)
-	doc := memory.Analyse(m.Text)
-	if line.Event, err = b.agent.Observe(agent.Message{Doc: doc, Role: m.Role, Time: line.Time, Session: line.Session}); err != nil {
+	message := messageOf(&line)
+	doc := message.Doc
+	if line.Event, err = b.agent.Observe(message); err != nil {
 		return Observation{}, err
+	}
+	if b.ids[line.Event], b.action = line.ID, policy.Skip; b.policy.hasWriter() {
+		b.heard += doc.Tokens
 	}
 	b.transcript.complete(&line, doc)
 	if line.Decisions, err = b.settle(ctx); err != nil {
@@ -146,14 +150,12 @@ func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
 }
 
 func (b *batch) describe(line *database.Message, doc *memory.Doc) Observation {
-	o := Observation{ID: line.ID, Action: "skip"}
-	if len(line.Decisions) > 0 {
-		o.Action = line.Decisions[0].Action.String()
-	}
-	if entries := b.agent.Store().Entries(); len(entries) > 0 && entries[len(entries)-1].Event() == line.Event {
-		o.Stored, b.ids[line.Event] = true, line.ID
-	}
+	o := Observation{ID: line.ID, Action: b.action.String()}
+	o.Stored = b.action != policy.Skip && b.holders(line.Event) != nil
 	switch {
+	case b.policy.writer.UsesLLM() && b.action == policy.Skip:
+		o.Note = "a writer reads messages in batches, and may still make a note of this one"
+	case b.policy.writer.UsesLLM(), b.policy.settings.Parts && !b.policy.hasWriter(): // it need not fit whole
 	case doc.Tokens > b.policy.Memory:
 		o.Note = fmt.Sprintf("the text has %d tokens, over the memory budget of %d, so only the transcript has it; send it in shorter pieces",
 			doc.Tokens, b.policy.Memory)
@@ -172,7 +174,7 @@ func (b *batch) findDuplicate(m Message) (Observation, error) {
 		if earlier == nil {
 			return o, err
 		}
-		if text, o.Stored = earlier.Text, b.holder(earlier.Event) != nil; earlier.Erased {
+		if text, o.Stored = earlier.Text, b.holders(earlier.Event) != nil; earlier.Erased {
 			text, o.Note = m.Text, "the message with this id was erased; give it a new id to store it again"
 		}
 	}
@@ -213,11 +215,6 @@ func (b *batch) save() error {
 		b.change.Counts = b.agent.Counts()
 	}
 	err := b.scope.save(&b.change)
-	for _, line := range b.change.Messages {
-		if added > 1 && b.holder(line.Event) == nil { // written and forgotten within the batch
-			delete(b.ids, line.Event)
-		}
-	}
 	b.metrics.budgetUse.Observe(float64(b.agent.Store().Used()) / float64(b.policy.Memory))
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -37,25 +38,31 @@ type activePolicy struct {
 	PolicyInfo
 	scorer   policy.Policy
 	settings policy.Settings
+	writer   policy.WriterSpec
+	client   *llm.Client
 	encoded  []byte
 }
 
 // activate checks f by way of its encoding, and so shares nothing with it.
-func activate(f *policy.File) (*activePolicy, error) {
+func activate(f *policy.File, o *Options) (*activePolicy, error) {
 	encoded, err := f.Encode()
 	if err != nil {
 		return nil, err
 	}
-	if f, err = policy.Decode(encoded); err != nil {
+	if f, err = policy.DecodeWithWriter(encoded); err != nil {
 		return nil, err
 	}
 	if model := f.Settings.Embedding; model != "" {
 		return nil, fmt.Errorf("the policy needs embeddings from %s, which a served memory does not compute; export one trained without them", model)
 	}
 	scorer, err := f.Policy.Compile()
+	if err != nil {
+		return nil, err
+	}
 	sum := sha256.Sum256(encoded)
 	info := PolicyInfo{f.Name, hex.EncodeToString(sum[:6]), f.Settings.Memory, f.Settings.Context}
-	return &activePolicy{info, scorer, f.Settings, encoded}, err
+	p := &activePolicy{info, scorer, f.Settings, f.Writer, o.LLM, encoded}
+	return p, p.checkWriter(o)
 }
 
 var encodedBuiltin = sync.OnceValue(func() []byte {
@@ -74,7 +81,7 @@ func (m *Memory) startPolicy(f *policy.File) error {
 	if stored == nil {
 		return m.SetPolicy(Builtin())
 	}
-	if f, err = policy.Decode(stored); err != nil {
+	if f, err = policy.DecodeWithWriter(stored); err != nil {
 		return fmt.Errorf("the policy that it last had cannot be used, so name another: %w", err)
 	}
 	return m.SetPolicy(f)
@@ -95,7 +102,7 @@ func (m *Memory) SetPolicy(f *policy.File) error {
 	}
 	sized := *f
 	sized.Settings.Memory, sized.Settings.Context = cmp.Or(m.options.Memory, f.Settings.Memory), cmp.Or(m.options.Context, f.Settings.Context)
-	next, err := activate(&sized)
+	next, err := activate(&sized, &m.options)
 	if err != nil {
 		return refuse(ErrInvalid, "%w", err)
 	}

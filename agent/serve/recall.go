@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mempolicy/mempolicy/internal/base/hash"
@@ -28,12 +27,12 @@ type Query struct {
 // A Recollection is the answer to a Query.
 type Recollection struct {
 	ID      string  `json:"recall_id" jsonschema:"names this recall in feedback"`
-	Context string  `json:"context" jsonschema:"the entries as dated lines, oldest first, ready for a prompt"`
+	Context string  `json:"context" jsonschema:"the entries as dated lines, oldest first, with the parts of a message on one line, ready for a prompt"`
 	Entries []Entry `json:"entries" jsonschema:"in the order that the policy chose them"`
 }
 
-// Recall returns the entries that the policy picks for a query. It is logged,
-// and changes no entry.
+// Recall returns the entries that the policy picks for a query. It is logged, and
+// changes no entry unless a writer has messages to catch up on.
 func (m *Memory) Recall(ctx context.Context, name string, q Query) (Recollection, error) {
 	defer m.metrics.time("recall")()
 	var err error
@@ -56,8 +55,11 @@ func (m *Memory) Recall(ctx context.Context, name string, q Query) (Recollection
 		if err != nil {
 			return Recollection{}, err
 		}
+		if s.policy.hasWriter() {
+			shown = q.fit(shown)
+		}
 		r := s.recollect(line, shown)
-		if s.Bookmark == nil {
+		if s.Bookmark == nil || s.policy.hasWriter() {
 			return r, s.save(&database.Change{Recall: line})
 		}
 		return r, s.db.Commit(&database.Change{Scope: s.Scope, Recall: line})
@@ -65,12 +67,24 @@ func (m *Memory) Recall(ctx context.Context, name string, q Query) (Recollection
 }
 
 // cost is what an entry takes of the query's budget. No o200k token spans a
-// line's end and the next line's bracket, so lines add up.
+// line's end and the next line's bracket, so lines add up. Each part is charged
+// for a line of its own, whose date is longer than what joins it to another.
 func (q Query) cost(e *memory.Entry) int {
 	if q.MaxTokens == 0 || q.TextOnly || e.Size > q.MaxTokens {
 		return e.Size
 	}
-	return memory.Analyse(contextLine(e)).Tokens
+	return memory.Analyse(contextLine(e, e.Doc.Text)).Tokens
+}
+
+// fit keeps the last entries that are within MaxTokens. Only those that a writer
+// shows unasked can pass it, and then the policy has retrieved nothing.
+func (q Query) fit(shown []*memory.Entry) []*memory.Entry {
+	for i, room := len(shown)-1, q.MaxTokens; q.MaxTokens > 0 && i >= 0; i-- {
+		if room -= q.cost(shown[i]); room < 0 {
+			return shown[i+1:]
+		}
+	}
+	return shown
 }
 
 // retrieve returns the entries that the policy picks or, at a rate above 0, that x draws.
@@ -83,10 +97,16 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if err := s.agent.AskWithin(memory.Analyse(line.Query), x.Lottery.Budget, x.Cost); err != nil {
 		return nil, err
 	}
+	if _, err := s.settle(ctx); err != nil {
+		return nil, err
+	}
 	for d := s.agent.Pending(); d != nil; d = s.agent.Pending() {
 		if d.Taken == 0 {
 			for _, h := range d.Hits {
-				line.Offered = append(line.Offered, h.Entry.Event())
+				line.Offered = append(line.Offered, h.Entry.Sources...)
+				if h.Entry.Form == memory.Written && x.Rate > 0 { // the trace has its text
+					line.Offered = append(line.Offered, database.AnyEarlier)
+				}
 			}
 		}
 		choice := d.Best(s.policy.scorer)
@@ -99,8 +119,6 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 		}
 		line.Spent += effect.Spent
 	}
-	slices.Sort(line.Offered)
-	line.Offered = slices.Compact(line.Offered)
 	if x.Rate == 0 {
 		return s.agent.Context(), nil
 	}
@@ -111,34 +129,17 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 
 // recollect writes the entries shown into the answer and the log.
 func (s *scope) recollect(line *database.Recall, shown []*memory.Entry) Recollection {
-	r := Recollection{ID: line.ID, Entries: []Entry{}}
+	r := Recollection{ID: line.ID, Context: contextOf(shown), Entries: []Entry{}}
 	for _, e := range shown {
 		entry := s.entryOf(e)
 		r.Entries = append(r.Entries, entry)
-		line.Shown = append(line.Shown, database.Shown{Event: e.Event(), ID: entry.ID, Tokens: e.Size})
+		line.Shown = append(line.Shown, database.Shown{Entry: e.ID, Event: e.Event(), ID: entry.ID,
+			Earlier: s.idsOf(e.Sources[:len(e.Sources)-1]), Tokens: e.Size, Hash: e.Doc.Hash})
+		line.Offered = append(line.Offered, e.Sources...)
 		s.metrics.tokens.WithLabelValues("recalled").Add(float64(e.Size))
 	}
 	s.metrics.tokens.WithLabelValues("lookup").Add(float64(line.Spent))
-	var b strings.Builder
-	for _, e := range slices.SortedFunc(slices.Values(shown), oldestFirst) {
-		b.WriteString(contextLine(e))
-	}
-	r.Context = b.String()
+	slices.Sort(line.Offered)
+	line.Offered = slices.Compact(line.Offered)
 	return r
-}
-
-func oldestFirst(a, b *memory.Entry) int {
-	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID))
-}
-
-// indent keeps a text's own lines from passing for entries.
-var indent = strings.NewReplacer("\r\n", "\n  ", "\n", "\n  ", "\r", "\n  ", "\v", "\n  ", "\f", "\n  ",
-	"\u0085", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ")
-
-func contextLine(e *memory.Entry) string {
-	label := e.Time.Format("2006-01-02 15:04")
-	if e.Role != "user" {
-		label += ", " + e.Role
-	}
-	return "[" + label + "] " + indent.Replace(strings.TrimSpace(e.Doc.Text)) + "\n"
 }

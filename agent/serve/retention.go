@@ -44,7 +44,7 @@ func (m *Memory) prune(now time.Time) error {
 	for name := range shortened {
 		slot := m.cache.acquire(name)
 		if slot.scope != nil {
-			slot.scope.transcript.unload()
+			slot.scope.transcriptShrank()
 		}
 		m.cache.release(slot)
 	}

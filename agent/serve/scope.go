@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,23 +23,15 @@ type scope struct {
 	policy     *activePolicy
 	agent      *agent.Agent
 	transcript transcript
-	ids        map[int]string // of the messages that entries hold, by event
-	saved      []savedEntry   // in order of ID
-	unsaved    bool           // the agent has changes that the database lacks
-}
-
-// A savedEntry is the parts of an entry that can change while it is held.
-type savedEntry struct {
-	id            uint64
-	event, links  int
-	pinned        bool
-	usage         memory.Usage
-	arrival       memory.Arrival
-	before, after memory.Cues
-}
-
-func savedFormOf(e *memory.Entry) savedEntry {
-	return savedEntry{e.ID, e.Event(), len(e.Links), e.Pinned, e.Usage, e.Arrival, e.Before, e.After}
+	ids        map[int]string  // by event, of at least the messages that entries come from
+	tidyIDs    int             // the length of ids when it was last tidied
+	saved      []savedEntry    // in order of ID
+	edited     map[uint64]bool // the entries added or revised since the last save
+	heard      int             // tokens that the writer keeps
+	// action is the most that the policy has done with the latest message.
+	action policy.Action
+	// spoilt says that the next call must start again from the database.
+	spoilt bool
 }
 
 const longestName = 256
@@ -74,14 +67,14 @@ func withScope[T any](ctx context.Context, m *Memory, name string, do func(*scop
 	err = m.withSlot(ctx, name, func(slot *slot) (err error) {
 		s := slot.scope
 		slot.scope = nil
-		if s == nil || s.policy != m.policy {
+		if s == nil || s.spoilt || s.policy != m.policy {
 			if s, err = m.load(ctx, name); err != nil {
 				return fmt.Errorf("loading scope %q: %w", name, err)
 			}
 		}
 		result, err = do(s)
 		refused := errors.Is(err, ErrInvalid) || errors.Is(err, ErrNotFound) || errors.Is(err, ErrConflict)
-		if (err == nil || refused) && !s.unsaved && s.Bookmark != nil {
+		if (err == nil || refused) && !s.spoilt && s.Bookmark != nil {
 			slot.scope = s
 		}
 		return err
@@ -94,32 +87,50 @@ func (m *Memory) load(ctx context.Context, name string) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &scope{Scope: state.Scope, db: m.db, metrics: m.metrics, policy: m.policy, ids: state.IDs}
-	if s.agent, err = agent.New(m.policy.settings, &s.transcript); err != nil || s.Bookmark == nil {
+	s := &scope{Scope: state.Scope, db: m.db, metrics: m.metrics, policy: m.policy, ids: state.IDs, edited: map[uint64]bool{}}
+	if s.agent, err = agent.New(m.policy.settings, &s.transcript); err != nil {
+		return nil, err
+	}
+	s.agent.Watch(s.watch)
+	if s.Bookmark != nil {
+		m.metrics.loads.Inc()
+		for _, e := range state.Entries {
+			s.saved = append(s.saved, savedFormOf(e))
+		}
+		if err := s.agent.Resume(s.Bookmark, &state.Counts, state.Entries); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.employWriter(); err != nil || s.agent.Pending() == nil {
 		return s, err
 	}
-	m.metrics.loads.Inc()
-	s.saved = make([]savedEntry, len(state.Entries))
-	for i, e := range state.Entries {
-		s.saved[i] = savedFormOf(e)
-	}
-	if err := s.agent.Resume(s.Bookmark, &state.Counts, state.Entries); err != nil || s.agent.Pending() == nil {
-		return s, err
-	}
-	if _, err := s.settle(ctx); err != nil { // the budget has shrunk
+	if _, err := s.decide(ctx); err != nil { // the budget has shrunk
 		return nil, err
 	}
 	return s, s.save(&database.Change{})
 }
 
-// settle takes the policy's best choice until nothing is pending.
-func (s *scope) settle(ctx context.Context) (made []database.Decision, err error) {
-	for d := s.agent.Pending(); d != nil; d = s.agent.Pending() {
-		choice := s.sparePins(d, d.Best(s.policy.scorer))
+func (s *scope) watch(c agent.Change) {
+	if c.Added == nil {
+		return
+	}
+	s.edited[c.Added.ID] = true
+	if c.Added.Event() != s.agent.Clock() {
+		return
+	}
+	if s.action = max(s.action, policy.Write); slices.ContainsFunc(c.Removed, func(r agent.Removal) bool { return r.Cause == agent.Replaced }) {
+		s.action = policy.Update
+	}
+}
+
+// decide takes the policy's best choice until nothing is pending, or a recall's choice is.
+func (s *scope) decide(ctx context.Context) (made []database.Decision, err error) {
+	for d := s.agent.Pending(); d != nil && d.Kind != policy.Lookup && d.Kind != policy.Recall; d = s.agent.Pending() {
+		choice := d.Best(s.policy.scorer)
 		c := d.Candidates[choice]
 		decision := database.Decision{Action: c.Action, Probability: 1}
 		if c.Target != nil {
-			decision.Target = c.Target.Event()
+			decision.Entry, decision.Target = c.Target.ID, c.Target.Event()
 		}
 		made = append(made, decision)
 		if _, err := s.apply(ctx, choice); err != nil {
@@ -129,20 +140,18 @@ func (s *scope) settle(ctx context.Context) (made []database.Decision, err error
 	return made, nil
 }
 
-// sparePins skips a repeat of a pinned text that space has made longer: it
-// would inherit the pin, and might push the pins past the budget.
-func (s *scope) sparePins(d *policy.Decision, choice int) int {
-	if d.Kind != policy.Draft {
-		return choice
-	}
-	if twin := s.agent.Store().Twin(d.Draft); twin != nil && twin.Pinned && d.Draft.Size > twin.Size {
-		for i, c := range d.Candidates {
-			if c.Action == policy.Skip {
-				return i
-			}
+// settle is decide, and also lets a writer do what is due.
+func (s *scope) settle(ctx context.Context) (made []database.Decision, err error) {
+	for {
+		if err := s.write(ctx); err != nil {
+			return nil, err
 		}
+		more, err := s.decide(ctx)
+		if len(more) == 0 {
+			return made, err
+		}
+		made = append(made, more...)
 	}
-	return choice
 }
 
 func (s *scope) apply(ctx context.Context, choice int) (agent.Effect, error) {
@@ -151,69 +160,10 @@ func (s *scope) apply(ctx context.Context, choice int) (agent.Effect, error) {
 	return s.agent.Apply(ctx, choice)
 }
 
-// save commits c with all that has changed in the agent.
-func (s *scope) save(c *database.Change) error {
-	s.unsaved = true
-	s.findChanges(c)
-	bookmark, err := s.agent.Bookmark()
-	if err != nil {
-		return err
-	}
-	s.Bookmark = bookmark
-	c.Scope = s.Scope
-	if err := s.db.Commit(c); err != nil {
-		return err
-	}
-	s.unsaved = false
-	return nil
-}
-
-// findChanges compares the entries with their saved forms, so that it need not
-// know which of them an event touches.
-func (s *scope) findChanges(c *database.Change) {
-	entries, kept := s.agent.Store().Entries(), 0
-	for i := range s.saved {
-		old := &s.saved[i]
-		if kept == len(entries) || entries[kept].ID != old.id {
-			c.Removed = append(c.Removed, old.event)
-			delete(s.ids, old.event)
-			continue
-		}
-		now := savedFormOf(entries[kept])
-		if now != *old {
-			c.Entries = append(c.Entries, entries[kept])
-		}
-		s.saved[kept] = now
-		kept++
-	}
-	s.saved = s.saved[:kept]
-	for _, e := range entries[kept:] {
-		s.saved, c.Entries = append(s.saved, savedFormOf(e)), append(c.Entries, e)
-	}
-	s.Pinned = 0
-	for _, e := range entries {
-		if e.Pinned {
-			s.Pinned += e.Size
-		}
-	}
-}
-
-// holder returns the entry that holds an event, perhaps as a repeat, or nil.
-func (s *scope) holder(event int) *memory.Entry {
-	for _, e := range s.agent.Store().Entries() {
-		for _, source := range e.Sources {
-			if source == event {
-				return e
-			}
-		}
-	}
-	return nil
-}
-
 // weight estimates the scope's bytes in RAM, from BenchmarkScopeWeight.
 func (s *scope) weight() int64 {
 	const fixed, perEntry, perToken, perEvent, mostEventsCounted = 48 << 10, 2500, 100, 50, 40_000
-	weight := int64(fixed + perEvent*min(s.Events, mostEventsCounted) + 2*len(s.Bookmark))
+	weight := int64(fixed+perEvent*min(s.Events, mostEventsCounted)+2*len(s.Bookmark)) + perToken*int64(s.heard)
 	for _, store := range []*memory.Store{s.agent.Store(), s.transcript.store} {
 		if store != nil {
 			weight += perEntry*int64(len(store.Entries())) + perToken*int64(store.Used())

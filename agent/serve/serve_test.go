@@ -19,12 +19,12 @@ import (
 )
 
 func TestRestartsChangeNothing(t *testing.T) {
-	for name, file := range map[string]*policy.File{"builtin": Builtin(), "lookups": withLookups(rule("lru", 1, 1))} {
+	for name, file := range map[string]*policy.File{"builtin": Builtin(), "lookups": withLookups(rule("lru", 1, 1)), "parts": inParts(withLookups(rule("salience", 1, 1)))} {
 		t.Run(name, func(t *testing.T) {
 			file.Settings.Memory, file.Settings.Context = 600, 150
 			o := Options{Policy: file, Explore: 0.2, Seed: 7}
 			steady, restarted := start(t, o), start(t, o)
-			messages, r := chatter(1, 150), rand.New(rand.NewPCG(2, 0))
+			messages, r := rambling(1, 150), rand.New(rand.NewPCG(2, 0))
 			for i, message := range messages {
 				if i%11 == 10 {
 					message.Text = messages[i-4].Text
@@ -66,14 +66,20 @@ func TestContextIsDatedAndKeepsTextInItsPlace(t *testing.T) {
 }
 
 func TestMaxTokensBoundsTheWholeContext(t *testing.T) {
-	f := start(t, Options{Policy: rule("fifo", 4000, 60)})
+	f, parts := start(t, Options{Policy: rule("fifo", 4000, 60)}), start(t, Options{Policy: inParts(rule("fifo", 4000, 60))})
 	must(f.ObserveAll(t.Context(), "ana", chatter(1, 60)))
+	must(parts.ObserveAll(t.Context(), "ana", rambling(1, 20)))
+	parts.say("Ana: the end?!?!… The 東京。the end\nBo: the nul; the end is near\n```\nthe = end{}\n```")
 	f.say("the 東京に住んでいます", "the\n\n end/ ", "the \x00 nul")
 	o200k := codec.NewO200kBase()
 	for _, most := range []int{1, 19, 20, 45, 100, 333, 700} {
 		r := must(f.Recall(t.Context(), "ana", Query{Text: "the end nul 東京", MaxTokens: most}))
 		if tokens := must(o200k.Count(r.Context)); tokens > most || tokens < most-50 {
 			t.Errorf("max_tokens %d gave %d tokens", most, tokens)
+		}
+		r = must(parts.Recall(t.Context(), "ana", Query{Text: "the end nul 東京", MaxTokens: most}))
+		if tokens := must(o200k.Count(r.Context)); tokens > most || tokens < most/2-20 {
+			t.Errorf("with parts, max_tokens %d gave %d tokens", most, tokens)
 		}
 	}
 }
@@ -196,13 +202,13 @@ func TestRetentionBoundsTheFileAndSparesEntries(t *testing.T) {
 }
 
 func TestLogRebuildsEachDecisionWithItsProbability(t *testing.T) {
-	learned := Builtin()
+	learned := inParts(Builtin())
 	learned.Settings.Memory, learned.Settings.Context = 600, 150
-	for _, file := range []*policy.File{withLookups(rule("generative-agents", 600, 150)), learned} {
+	for _, file := range []*policy.File{withLookups(rule("generative-agents", 600, 150)), learned, inParts(withLookups(rule("memrl", 600, 150)))} {
 		f := start(t, Options{Policy: file, Explore: 0.3})
 		r := rand.New(rand.NewPCG(3, 0))
 		for seed := range uint64(40) {
-			must(f.ObserveAll(t.Context(), "ana", chatter(seed, 5)))
+			must(f.ObserveAll(t.Context(), "ana", rambling(seed, 5)))
 			must(f.Recall(t.Context(), "ana", Query{Text: sentence(r, 8), MaxTokens: int(seed%2) * 200}))
 		}
 		reader := must(database.Read(f.path)) // beside the writer
@@ -214,13 +220,12 @@ func TestLogRebuildsEachDecisionWithItsProbability(t *testing.T) {
 			if !slices.Equal(picks, logged.Lottery.Picks) || looksUp != (logged.LookupCoin.Probability == 0.7) {
 				t.Fatalf("%s, recall %d: chose %v when asked and %v from the log", file.Name, line.Number, logged.Lottery.Picks, picks)
 			}
-			var shown []database.Shown
-			for _, hit := range logged.Lottery.Shown() {
+			isHit := func(hit int, shown database.Shown) bool {
 				e := logged.Recall.Hits[hit].Entry
-				shown = append(shown, database.Shown{Event: e.Event(), ID: fmt.Sprint("auto-", e.Event()), Tokens: e.Size})
+				return shown.Entry == e.ID && shown.ID == fmt.Sprint("auto-", e.Event()) && shown.Tokens == e.Size
 			}
-			if !slices.Equal(shown, line.Shown) || logged.LookupCoin.Taken != (line.Spent > 0) {
-				t.Errorf("recall %d showed %v, but its trace gives %v", line.Number, line.Shown, shown)
+			if !slices.EqualFunc(logged.Lottery.Shown(), line.Shown, isHit) || logged.LookupCoin.Taken != (line.Spent > 0) {
+				t.Errorf("recall %d showed %v, but its trace gives the hits %v", line.Number, line.Shown, logged.Lottery.Shown())
 			}
 			if !slices.Equal(picks, logged.Lottery.Shown()) {
 				strayed++

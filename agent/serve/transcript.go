@@ -22,8 +22,6 @@ type transcript struct {
 	draft *memory.Entry // what the agent has just added
 }
 
-func (t *transcript) unload() { *t = transcript{} }
-
 func (s *scope) loadTranscript() error {
 	t := &s.transcript
 	if t.store != nil {
@@ -68,7 +66,8 @@ func (t *transcript) index(line *database.Message, doc *memory.Doc) {
 	if strings.TrimSpace(line.Text) == "" {
 		return
 	}
-	e := memory.Entry{ID: uint64(line.Event), Role: line.Role, Time: line.Time, Sources: []int{line.Event}, Size: doc.Tokens}
+	const pastAnyEntry = 1 << 40 // for the ID of a message that the agent never gave the transcript
+	e := memory.Entry{ID: pastAnyEntry + uint64(line.Event), Role: line.Role, Time: line.Time, Sources: []int{line.Event}, Size: doc.Tokens}
 	e.Arrival.Session = line.Session
 	if line.Draft != nil {
 		e = *line.Draft
@@ -98,7 +97,7 @@ func (m *Memory) Search(ctx context.Context, name, query string, limit int) ([]M
 			return nil, err
 		}
 		found := []Message{}
-		for _, h := range s.transcript.Search(memory.Query{Doc: memory.Analyse(query), Limit: limit, FunctionWords: 0.1}, nil) {
+		for _, h := range s.transcript.Search(memory.Query{Doc: memory.Analyse(query), Limit: limit, FunctionWords: 0.1, Pieces: true}, nil) {
 			e := h.Entry
 			found = append(found, Message{s.transcript.ids[e.Event()], e.Doc.Text, e.Role, e.Time, strconv.Itoa(e.Arrival.Session)})
 		}

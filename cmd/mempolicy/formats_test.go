@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,42 @@ func TestADatabaseOfFormat1StillOpensWhole(t *testing.T) {
 	}
 	if r := orPanic(m.Recall(t.Context(), "ana", serve.Query{Text: "Lisbon"})); r.Context != "[2024-03-15 00:00] I live in Lisbon.\n" {
 		t.Errorf("it recalls %q", r.Context)
+	}
+	late := serve.Feedback{RecallID: x.Recalls[0].ID, Stale: x.Recalls[0].Shown[:1]}
+	if err := m.Feedback(t.Context(), "ana", late); err != nil || len(orPanic(m.Entries(t.Context(), "ana"))) != 1 {
+		t.Errorf("feedback on a recall from before the upgrade gave %v, or left the stale entry", err)
+	}
+}
+
+func TestReadingADatabaseOfFormat1LeavesItAsItIs(t *testing.T) {
+	enterFormat(t, "format-1")
+	before := orPanic(os.ReadFile("memory.db"))
+	mustRun(t, "eval", "unbounded", "--stream", "served:memory.db")
+	// One recall is too few for an estimate, but it is read and counted.
+	if _, _, err := executeWithStdin(newRootCommand(), "", "ope", "fifo", "--db", "memory.db"); err == nil || !strings.Contains(err.Error(), "1 of the 1 recalls") {
+		t.Errorf("ope gave %v", err)
+	}
+	if !bytes.Equal(before, orPanic(os.ReadFile("memory.db"))) {
+		t.Error("the file has changed")
+	}
+}
+
+func TestFilesOfFormat2StillOpen(t *testing.T) {
+	enterFormat(t, "format-2")
+	mustRun(t, "eval", "policy.json", "--stream", "served:memory.db")
+	m := orPanic(serve.Open("memory.db", serve.Options{}))
+	defer m.Close()
+	x := orPanic(m.Export(t.Context(), "ana"))
+	var held []string
+	for _, e := range x.Entries {
+		held = append(held, fmt.Sprint(e.Text, e.Sources, e.Pinned, e.Uses))
+	}
+	want := []string{"I keep bees.[m1 m2] false 1", "My son is Tom.[m2] true 0"}
+	if !slices.Equal(held, want) || len(x.Transcript) != 2 || len(x.Recalls) != 1 || !slices.Equal(x.Recalls[0].Stale, []string{"m1~2"}) {
+		t.Errorf("it holds %q, and in all %+v", held, x)
+	}
+	if o := orPanic(m.Observe(t.Context(), "ana", serve.Message{ID: "gone", Text: "Erase this."})); o.Stored {
+		t.Error("an erased message came back")
 	}
 }
 

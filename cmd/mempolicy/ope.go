@@ -31,6 +31,9 @@ For those, run a config or eval on the stream served:FILE.`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := servedPolicy(args[0])
+			if err == nil && file.Writer.Kind != "" {
+				err = fmt.Errorf("%s has the writer %s, which changes the store; compare it by a run on the served stream", args[0], file.Writer.Kind)
+			}
 			if err != nil {
 				return err
 			}

@@ -19,14 +19,17 @@ import (
 func goldFeedback(episode *stream.Episode, q *stream.Question, r serve.Recollection) serve.Feedback {
 	f := serve.Feedback{RecallID: r.ID, Used: []string{}}
 	for _, e := range r.Entries {
-		isIt := func(at int) bool { return episode.Events[at].Text == e.Text }
+		isIt := func(at int) bool { return slices.Contains(e.Sources.IDs(), episode.Events[at].ID) }
 		if slices.ContainsFunc(q.Evidence, isIt) {
-			f.Used = append(f.Used, e.ID)
+			f.Used = append(f.Used, e.Part)
 		} else if slices.ContainsFunc(q.Stale, isIt) {
-			f.Stale = append(f.Stale, e.ID)
+			f.Stale = append(f.Stale, e.Part)
 		}
 	}
-	f.Success = new(float64(len(f.Used)) / float64(len(q.Evidence)))
+	missed := slices.DeleteFunc(slices.Clone(q.Evidence), func(at int) bool {
+		return slices.ContainsFunc(r.Entries, func(e serve.Entry) bool { return slices.Contains(e.Sources.IDs(), episode.Events[at].ID) })
+	})
+	f.Success = new(1 - float64(len(missed))/float64(len(q.Evidence)))
 	return f
 }
 
@@ -80,7 +83,9 @@ func TestOPEReadsAServedLog(t *testing.T) {
 		t.Errorf("a log with no exploration gave %v", err)
 	}
 	t.Chdir(t.TempDir())
-	serveDrift(t, loggingRule("novelty"), 0.2, 3, false)
+	logger := loggingRule("novelty")
+	logger.Settings.Parts = true
+	serveDrift(t, logger, 0.2, 3, false)
 	var r ope.Report
 	if err := json.Unmarshal([]byte(mustRun(t, "ope", "fifo", "--cutoff", "0.9", "--json")), &r); err != nil {
 		t.Fatal(err)

@@ -13,7 +13,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/agent/serve"
+	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/internal/policyfile"
 	"github.com/mempolicy/mempolicy/policy"
@@ -31,6 +33,8 @@ type memoryFlags struct {
 	cutoff       float64
 	days         uint16
 	options      serve.Options
+	model        string
+	llmKeys      map[string]string
 }
 
 func (f *memoryFlags) add(cmd *cobra.Command) {
@@ -41,6 +45,8 @@ func (f *memoryFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&f.options.Memory, "memory", 0, "each scope's budget, `N` tokens (default the policy's, or 4096 for a rule)")
 	flags.IntVar(&f.options.Context, "context", 0, "a recall's budget, `N` tokens (default the policy's, or 1024 for a rule)")
 	flags.Float64Var(&f.cutoff, "cutoff", 0, cutoffUsage)
+	flags.StringVar(&f.model, "model", "", "the model `NAME` for a policy's writer, at OPENAI_BASE_URL (default MEMPOLICY_MODEL, or the server's only one)")
+	flags.StringToStringVar(&f.llmKeys, "llm", nil, "set any key of a config's [llm] for the writer, as `cap_tokens=1000000`")
 	flags.Uint16Var(&f.days, "max-days", 0, "prune the transcript and log after `N` days (default no limit)")
 	flags.Var((*fileSizeFlag)(&f.options.MaxSize), "max-size", "prune the oldest of the transcript and log past this size (default the database's last, or 1 GiB)")
 	flags.Var((*fileSizeFlag)(&f.options.CacheSize), "cache", "keep about this much of the scopes in RAM")
@@ -58,12 +64,33 @@ func (f *memoryFlags) with(cmd *cobra.Command, use func(*serve.Memory) error) (e
 	if f.options.Policy, err = f.readPolicy(); err != nil {
 		return err
 	}
+	if f.options.LLM, err = f.connect(); err != nil {
+		return err
+	}
 	m, err := serve.Open(f.path, f.options)
 	if err != nil {
 		return err
 	}
 	f.logPolicy(m)
 	return errors.Join(use(m), m.Close())
+}
+
+// connect returns nil unless the flags or the first policy ask for a model, so that
+// a policy swapped in later cannot send messages anywhere unasked.
+func (f *memoryFlags) connect() (*llm.Client, error) {
+	first := f.options.Policy
+	if first == nil {
+		first, _ = f.namedOrLastPolicy() // opening the memory will say what is wrong
+	}
+	if f.model == "" && f.llmKeys == nil && (first == nil || !first.Writer.UsesLLM()) {
+		return nil, nil
+	}
+	config := llm.Config{Cache: "off"} // a cache would keep text that has been erased
+	config.Model = f.model
+	if err := options.Decode(typedOptions(f.llmKeys), &config); err != nil {
+		return nil, fmt.Errorf("--llm: %w", err)
+	}
+	return llm.New(config)
 }
 
 func (f *memoryFlags) logPolicy(m *serve.Memory) {
@@ -96,7 +123,7 @@ func (f *memoryFlags) namedOrLastPolicy() (*policy.File, error) {
 	if last == nil {
 		return serve.Builtin(), err
 	}
-	return policy.Decode(last)
+	return policy.DecodeWithWriter(last)
 }
 
 func servedPolicy(name string) (*policy.File, error) {
@@ -116,7 +143,7 @@ func servedPolicy(name string) (*policy.File, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; name a file from `mempolicy export`, or a rule", err)
 	}
-	file, err := policy.Decode(b)
+	file, err := policy.DecodeWithWriter(b)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -3,19 +3,33 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/mempolicy/mempolicy/agent/llm/llmtest"
 	"github.com/mempolicy/mempolicy/agent/serve"
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/internal/base/hash"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
+// builtinWith returns the built-in policy with other budgets, on parts or on whole turns.
+func builtinWith(memory, context int, parts bool) *policy.File {
+	f := serve.Builtin()
+	f.Settings.Memory, f.Settings.Context, f.Settings.Parts = memory, context, parts
+	return f
+}
+
 func TestServingMatchesEvalOnDrift(t *testing.T) {
-	checkParity(t, "builtin.json", stream.Spec{Kind: "drift"}, "--memory", "400", "--context", "64")
+	for _, parts := range []bool{false, true} {
+		t.Run(fmt.Sprint("parts=", parts), func(t *testing.T) { checkParity(t, builtinWith(400, 64, parts), stream.Spec{Kind: "drift"}) })
+	}
 }
 
 func TestServingMatchesEvalOnLoCoMo(t *testing.T) {
@@ -23,27 +37,57 @@ func TestServingMatchesEvalOnLoCoMo(t *testing.T) {
 	if data == "" {
 		t.Skip("MEMPOLICY_DATA is not set")
 	}
-	for _, policy := range []string{"builtin.json", "salience"} {
-		t.Run(policy, func(t *testing.T) {
-			checkParity(t, policy, stream.Spec{Kind: "locomo", Path: filepath.Join(data, "locomo")}, "--memory", "4096", "--context", "512")
+	salience := builtinWith(4096, 512, true)
+	salience.Name, salience.Policy = "salience", policy.Spec{Rule: "salience"}
+	for _, f := range []*policy.File{builtinWith(4096, 512, true), salience} {
+		t.Run(f.Name, func(t *testing.T) {
+			checkParity(t, f, stream.Spec{Kind: "locomo", Path: filepath.Join(data, "locomo")})
+		})
+	}
+}
+
+// sensitiveWriter is a model whose reply depends on every byte of its prompt, so
+// that serving agrees with eval only if it asks just the same.
+func sensitiveWriter(r llmtest.Request) llmtest.Response {
+	words, sum := strings.Fields(r.Prompt()), hash.String(r.Prompt())
+	note := func(from int) string { return fmt.Sprint(strings.Join(words[from:][:12], " "), " ", sum%1000) }
+	first, second := note(len(words)-12), note(int(sum%uint64(len(words)-12)))
+	if !strings.Contains(r.Prompt(), "JSON") {
+		return llmtest.Response{Content: first}
+	}
+	return llmtest.Response{Content: string(orPanic(json.Marshal(requestBody{
+		"facts":      []string{first, second},
+		"operations": []requestBody{{"op": "add", "id": 0, "text": first}, {"op": "update", "id": 1, "text": second}},
+	})))}
+}
+
+func TestServingMatchesEvalWithAWriter(t *testing.T) {
+	for _, kind := range []string{policy.Mem0, policy.MemGPT, policy.RunningSummary} {
+		t.Run(kind, func(t *testing.T) {
+			t.Setenv("OPENAI_BASE_URL", llmtest.New(t, sensitiveWriter).URL)
+			t.Setenv("OPENAI_API_KEY", "")
+			t.Setenv("MEMPOLICY_MODEL", llmtest.Model)
+			t.Setenv("MEMPOLICY_LLM_CACHE", t.TempDir())
+			f := loggingRule("lru")
+			f.Settings.Context, f.Writer = 160, policy.WriterSpec{Kind: kind, Batch: 200, Tokens: 60}
+			checkParity(t, f, stream.Spec{Kind: "drift"}, "--set", `reward.success="f1"`)
 		})
 	}
 }
 
 // checkParity sends a stream's first episode over HTTP, kills the server midway,
-// and wants each recall to give the entries of eval, in the same order.
-func checkParity(t *testing.T, policy string, spec stream.Spec, budgets ...string) {
+// and wants each recall to give the texts and sources of eval, in the same order.
+func checkParity(t *testing.T, f *policy.File, spec stream.Spec, evalFlags ...string) {
 	t.Chdir(t.TempDir())
-	writeText(t, "builtin.json", string(orPanic(serve.Builtin().Encode())))
-	mustRun(t, append([]string{"eval", policy, "--stream", spec.Kind + ":" + spec.Path, "--episodes", "0", "--out", "eval"}, budgets...)...)
+	writeText(t, "p.json", string(orPanic(f.Encode())))
+	mustRun(t, append([]string{"eval", "p.json", "--stream", spec.Kind + ":" + spec.Path, "--episodes", "0", "--out", "eval"}, evalFlags...)...)
 	evaluated := json.NewDecoder(strings.NewReader(string(orPanic(os.ReadFile("eval/contexts.jsonl")))))
-	flags := append([]string{"--policy", policy}, budgets...)
-	s, episode := startServer(t, flags...), orPanic(stream.Load(spec)).Episodes[0]
+	s, episode := startServer(t, "--policy", "p.json"), orPanic(stream.Load(spec)).Episodes[0]
 	texts, questions, entries := map[string]string{}, 0, 0
 	for i, e := range episode.Events {
 		if i == len(episode.Events)/2 {
 			s.kill()
-			s = startServer(t, flags...)
+			s = startServer(t)
 		}
 		if e.Question == nil {
 			message := requestBody{"id": e.ID, "text": e.Text, "role": e.Role, "time": e.Time}
@@ -55,14 +99,16 @@ func checkParity(t *testing.T, policy string, spec stream.Spec, budgets ...strin
 		} else if len(e.Question.Evidence) == 0 {
 			continue
 		}
-		var want struct{ Sources []string }
+		var want struct{ Entries []evaluatedEntry }
 		if err := evaluated.Decode(&want); err != nil {
 			t.Fatal(err)
 		}
 		var r serve.Recollection
 		s.call("POST /v1/scopes/a/recall", requestBody{"query": e.Text}, &r)
-		if got, want := idsOfEntries(r.Entries), latestOfRepeats(want.Sources, texts); !slices.Equal(got, want) {
-			t.Fatalf("%q: served %v, but eval gave %v", e.Text, got, want)
+		if !slices.EqualFunc(r.Entries, want.Entries, func(got serve.Entry, want evaluatedEntry) bool {
+			return got.Text == cmp.Or(want.Text, texts[got.ID]) && slices.Equal(got.Sources.IDs(), want.Sources)
+		}) {
+			t.Fatalf("%q: served %v, but eval gave %v", e.Text, r.Entries, want.Entries)
 		}
 		if questions, entries = questions+1, entries+len(r.Entries); e.Question.Feedback {
 			f := goldFeedback(episode, e.Question, r)
@@ -74,19 +120,8 @@ func checkParity(t *testing.T, policy string, spec stream.Spec, budgets ...strin
 	}
 }
 
-// latestOfRepeats leaves one id for each entry, where eval lists every message that it holds.
-func latestOfRepeats(sources []string, texts map[string]string) (ids []string) {
-	for i, id := range sources {
-		if i+1 == len(sources) || texts[sources[i+1]] != texts[id] {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-func idsOfEntries(entries []serve.Entry) (ids []string) {
-	for _, e := range entries {
-		ids = append(ids, e.ID)
-	}
-	return ids
+// An evaluatedEntry is an entry of contexts.jsonl, where a whole turn has no text.
+type evaluatedEntry struct {
+	Sources []string
+	Text    string
 }

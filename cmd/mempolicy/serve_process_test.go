@@ -29,7 +29,7 @@ type loadClient struct {
 
 func (c *loadClient) message(n int) serve.Message {
 	return serve.Message{ID: fmt.Sprint(n), Time: time.Unix(1_700_000_000+400*int64(n), 0),
-		Text: fmt.Sprintf("I met Person%d at place%d, and gave them %d apples.", n*n%17, n%11, n)}
+		Text: fmt.Sprintf("I met Person%d at place%d, and gave them %d apples. It was a wet day.", n*n%17, n%11, n)}
 }
 
 // work goes on until the server dies. The message under way is then sent again.
@@ -81,8 +81,10 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 	}
 	path, rng := filepath.Join(t.TempDir(), "m.db"), rand.New(rand.NewPCG(1, 0))
 	clients := make([]loadClient, 16)
+	file := filepath.Join(t.TempDir(), "p.json")
+	writeText(t, file, string(orPanic(builtinWith(120, 60, true).Encode())))
 	for range kills {
-		s := startServer(t, "--db", path, "--memory", "300")
+		s := startServer(t, "--db", path, "--policy", file)
 		s.call("POST /v1/scopes/warm-up/observe", requestBody{"text": "Load the tokeniser."}, nil)
 		var working sync.WaitGroup
 		for i := range clients {

@@ -13,10 +13,12 @@ type Change struct {
 	Scope    Scope
 	Messages []Message
 	Docs     []*memory.Doc // of Messages
+	// ForWriter says that a writer has heard Messages.
+	ForWriter bool
 	// Counts, if set, is a new checkpoint of the word counts, which includes Docs.
 	Counts  *memory.Counts
 	Entries []*memory.Entry // added or changed
-	Removed []int           // the events of the entries that have gone
+	Removed []uint64        // the IDs of the entries that have gone
 	Recall  *Recall         // a new one
 	Rated   *Recall         // one whose Feedback has changed
 	Erasure *Erasure
@@ -65,11 +67,11 @@ func (db *DB) Commit(c *Change) error {
 	s.statements[0].query += " ON CONFLICT DO UPDATE SET (bookmark, events, session, last_time, recalls, pinned) = (?2, ?3, ?4, ?5, ?6, ?7)"
 	c.addMessages(&s)
 	c.addCounts(&s)
-	for _, event := range c.Removed {
-		s.add("DELETE FROM entries WHERE scope = ? AND event = ?", name, event)
+	for _, id := range c.Removed {
+		s.add("DELETE FROM entries WHERE scope = ? AND id = ?", name, id)
 	}
 	for _, e := range c.Entries {
-		s.add("INSERT INTO entries VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET entry = ?3", name, e.Event(), asJSON{WithoutText(e)})
+		s.add("INSERT INTO entries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET sources = ?3, entry = ?4", name, e.ID, asJSON{e.Sources}, asJSON{e})
 	}
 	commit := db.writer.write
 	if r := c.Recall; r != nil {
@@ -99,7 +101,7 @@ func WithoutText(e *memory.Entry) *memory.Entry {
 
 func (c *Change) addMessages(s *script) {
 	for i := range c.Messages {
-		s.insert("INSERT INTO messages", messageColumns+", scope", append(c.Messages[i].columns(), c.Scope.Name)...)
+		s.insert("INSERT INTO messages", messageColumns+", scope, for_writer", append(c.Messages[i].columns(), c.Scope.Name, c.ForWriter)...)
 	}
 }
 
@@ -124,7 +126,9 @@ func (e *Erasure) addTo(s *script, scope string) {
 	s.add("UPDATE messages SET text = '', draft = NULL, erased = 1 WHERE scope = ?1 AND event IN "+erased, scope, events)
 	// A draft holds hashes of the words of the turn before it.
 	s.add("UPDATE messages SET draft = json_remove(draft, '$.before') WHERE scope = ?1 AND event - 1 IN "+erased, scope, events)
-	s.add(`UPDATE recalls SET query = '', trace = NULL, erased = 1 WHERE scope = ?1 AND
-		(?3 != '' AND instr(query, ?3) OR EXISTS (SELECT 1 FROM json_each(offered) WHERE value IN `+erased+"))",
-		scope, events, strings.TrimSpace(e.Text))
+	s.add(`UPDATE recalls SET query = '', trace = NULL, erased = 1,
+		shown = (SELECT json_group_array(json_remove(value, '$.hash')) FROM json_each(shown) WHERE type = 'object')
+		WHERE scope = ?1 AND (?3 != '' AND instr(query, ?3) OR EXISTS (SELECT 1 FROM json_each(offered)
+			WHERE value IN `+erased+" OR value = ?4 AND after_event >= (SELECT min(value) FROM json_each(?2))))",
+		scope, events, strings.TrimSpace(e.Text), AnyEarlier)
 }

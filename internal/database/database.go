@@ -6,7 +6,6 @@ package database
 import (
 	"context"
 	"database/sql"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,14 +18,6 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
-
-// Format is the version of the files that this package writes.
-const Format = 1
-
-const applicationID = 0x6d656d70 // "memp"
-
-//go:embed schema.sql
-var schema string
 
 // ErrInUse is returned for a file that another process has open for writing.
 var ErrInUse = errors.New("another mempolicy has this database open; stop it, use its HTTP address, or choose another file")
@@ -59,7 +50,7 @@ func connect(path string, connections int, parameters string) (*sql.DB, error) {
 	return pool, nil
 }
 
-// Read opens an existing database for reading.
+// Read opens an existing database for reading, and leaves it in its format.
 func Read(path string) (*Reader, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("%w; name a database that mempolicy serve has written", err)
@@ -68,8 +59,8 @@ func Read(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	empty, err := checkFormat(pool)
-	if empty {
+	format, err := readFormat(pool)
+	if format == 0 && err == nil {
 		err = errors.New("it is empty; give a database that mempolicy serve has written")
 	}
 	if err != nil {
@@ -82,24 +73,7 @@ func Read(path string) (*Reader, error) {
 // Close releases the file.
 func (r *Reader) Close() error { return r.pool.Close() }
 
-func checkFormat(pool *sql.DB) (empty bool, err error) {
-	var id, format, tables int
-	err = pool.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&id, &format, &tables)
-	switch {
-	case err != nil:
-		return false, fmt.Errorf("it cannot be read as a mempolicy database (%w); choose another file, or restore a backup", err)
-	case id == 0 && tables == 0:
-		return true, nil
-	case id != applicationID:
-		return false, errors.New("it is another program's database; choose another file")
-	case format > Format:
-		return false, fmt.Errorf("it has format %d, and this program reads up to %d; upgrade mempolicy", format, Format)
-	}
-	return false, nil
-}
-
-// Open opens a database for writing, and creates it if there is none.
+// Open opens a database for writing. It creates one if there is none, and upgrades one of an older format.
 func Open(path string) (*DB, error) {
 	db := new(DB)
 	if err := db.open(path); err != nil {
@@ -167,20 +141,6 @@ func lock(path string) (*sql.DB, error) {
 		err = ErrInUse
 	}
 	return pool, err
-}
-
-func prepare(pool *sql.DB) error {
-	empty, err := checkFormat(pool)
-	if err != nil {
-		return err
-	}
-	script := `PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA secure_delete = on;
-		PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432;`
-	if empty {
-		script += fmt.Sprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;", schema, applicationID, Format)
-	}
-	_, err = pool.Exec(script)
-	return err
 }
 
 // Close releases the file. No other call may be under way, or follow.

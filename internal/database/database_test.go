@@ -31,7 +31,7 @@ func TestOneWriterAtATime(t *testing.T) {
 func TestOtherFilesAreRefusedUnchanged(t *testing.T) {
 	for want, script := range map[string]string{
 		"another program's": "CREATE TABLE t (x)",
-		"upgrade":           "PRAGMA application_id = 0x6d656d70; PRAGMA user_version = 2; CREATE TABLE t (x)",
+		"upgrade":           "PRAGMA application_id = 0x6d656d70; PRAGMA user_version = 3; CREATE TABLE t (x)",
 		"cannot be read":    "",
 	} {
 		path := filepath.Join(t.TempDir(), "m.db")

@@ -28,7 +28,8 @@ type Message struct {
 // A Decision is a choice that changed, or could have changed, the entries.
 type Decision struct {
 	Action      policy.Action `json:"action"`
-	Target      int           `json:"target,omitempty"` // the event of the entry acted on
+	Entry       uint64        `json:"entry,omitempty"`  // the ID of the entry acted on
+	Target      int           `json:"target,omitempty"` // and its event
 	Probability float64       `json:"probability"`
 }
 
@@ -42,6 +43,17 @@ func (m *Message) columns() []any {
 // Transcript returns a scope's messages after an event, in order of arrival.
 func (r *Reader) Transcript(scope string, after int) ([]Message, error) {
 	return all(r, (*Message).columns, "SELECT "+messageColumns+" FROM messages WHERE scope = ? AND event > ? ORDER BY event", scope, after)
+}
+
+// Heard is Transcript for the messages that a writer has heard, less the erased ones.
+func (r *Reader) Heard(scope string, after int) ([]Message, error) {
+	return all(r, (*Message).columns, "SELECT "+messageColumns+
+		" FROM messages WHERE scope = ? AND event > ? AND for_writer AND NOT erased ORDER BY event", scope, after)
+}
+
+// MessageAt returns the message of an event, or nil.
+func (r *Reader) MessageAt(scope string, event int) (*Message, error) {
+	return first(r, (*Message).columns, "SELECT "+messageColumns+" FROM messages WHERE scope = ? AND event = ?", scope, event)
 }
 
 // Message returns the message with an id, or nil.

@@ -1,6 +1,10 @@
 package database
 
-import "time"
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+)
 
 // A Recall is a line of the log: a query, what was shown for it, and how that went.
 type Recall struct {
@@ -14,25 +18,40 @@ type Recall struct {
 	// Erased marks a recall that held or offered a text since erased. It has no query or trace.
 	Erased   bool
 	Shown    []Shown // in the order chosen
-	Offered  []int   // the events of the hits
+	Offered  []int   // the events that the hits came from, perhaps with AnyEarlier
 	Feedback Feedback
 	// Trace is nil unless exploration was on. Package trace reads it.
 	Trace []byte
 }
 
+// AnyEarlier stands among events for a writer's text, which may draw on messages that it does not name.
+const AnyEarlier = 0
+
 // Shown is an entry that was in a context.
 type Shown struct {
-	Event  int    `json:"event"`
-	ID     string `json:"id"`
-	Tokens int    `json:"tokens"`
+	Entry uint64 `json:"entry"`
+	// Event and ID are those of its latest message, and Earlier has the ids of any others.
+	Event   int      `json:"event"`
+	ID      string   `json:"id"`
+	Earlier []string `json:"earlier,omitempty"`
+	Tokens  int      `json:"tokens"`
+	Hash    uint64   `json:"hash,omitempty"` // of its text, unless the recall is erased
+}
+
+// UnmarshalJSON also reads a line from format 1, in which an entry's ID was its event.
+func (s *Shown) UnmarshalJSON(b []byte) error {
+	type plain Shown
+	err := json.Unmarshal(b, (*plain)(s))
+	s.Entry = cmp.Or(s.Entry, uint64(s.Event))
+	return err
 }
 
 // Feedback is all that has been said of a recall. What is nil is unknown.
 type Feedback struct {
 	Success *float64 `json:"success,omitempty"`
-	// Used and Stale are events of entries that were shown. An empty list says that none was.
-	Used  []int `json:"used,omitzero"`
-	Stale []int `json:"stale,omitzero"`
+	// Used and Stale are IDs of entries that were shown. An empty list says that none was.
+	Used  []uint64 `json:"used,omitzero"`
+	Stale []uint64 `json:"stale,omitzero"`
 	// Outdated says that the context held something stale, whether or not Stale names it.
 	Outdated  bool       `json:"outdated,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"` // that the feedback led to

@@ -1,4 +1,4 @@
--- Format 1. Times ending in _at are Unix milliseconds on the server's clock;
+-- Format 2, with entries.sql. Times ending in _at are Unix milliseconds on the server's clock;
 -- the others are RFC 3339 in UTC, as the client gave them.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB NOT NULL);
@@ -22,29 +22,16 @@ CREATE TABLE messages (
 	time       TEXT NOT NULL,
 	session    INTEGER NOT NULL,
 	arrived_at INTEGER NOT NULL,
-	held       INTEGER NOT NULL DEFAULT 0,
+	held       INTEGER NOT NULL DEFAULT 0, -- by how many entries
 	erased     INTEGER NOT NULL DEFAULT 0,
 	decisions  TEXT NOT NULL,    -- JSON: what its arrival led to
 	draft      TEXT,             -- JSON: how it arrived, under a policy that searches the transcript
 	text       TEXT NOT NULL,
+	for_writer INTEGER NOT NULL DEFAULT 0, -- it arrived under a policy with a writer
 	UNIQUE (scope, event),
 	UNIQUE (scope, id)
 );
 CREATE INDEX messages_to_prune ON messages (arrived_at) WHERE NOT held;
-
--- An entry's text is that of its message, which retention therefore spares.
-CREATE TABLE entries (
-	scope TEXT NOT NULL,
-	event INTEGER NOT NULL,
-	entry TEXT NOT NULL, -- JSON
-	PRIMARY KEY (scope, event)
-) WITHOUT ROWID;
-CREATE TRIGGER hold AFTER INSERT ON entries BEGIN
-	UPDATE messages SET held = 1 WHERE scope = new.scope AND event = new.event AND NOT held;
-END;
-CREATE TRIGGER let_go AFTER DELETE ON entries BEGIN
-	UPDATE messages SET held = 0 WHERE scope = old.scope AND event = old.event;
-END;
 
 -- Hashed word counts are a checkpoint, and the words of each message since.
 CREATE TABLE counts (scope TEXT PRIMARY KEY, counts BLOB NOT NULL);
@@ -66,7 +53,7 @@ CREATE TABLE recalls (
 	spent       INTEGER NOT NULL, -- tokens paid for searching the transcript
 	erased      INTEGER NOT NULL DEFAULT 0,
 	shown       TEXT NOT NULL,    -- JSON
-	offered     TEXT NOT NULL,    -- JSON: the events of the hits
+	offered     TEXT NOT NULL,    -- JSON: the events that the hits came from
 	feedback    TEXT NOT NULL,    -- JSON
 	query       TEXT NOT NULL,
 	trace       BLOB,             -- gzipped JSON, with exploration on

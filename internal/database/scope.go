@@ -60,18 +60,20 @@ func (r *Reader) Load(name string) (*State, error) {
 }
 
 func (r *Reader) loadEntries(state *State) error {
-	type row struct {
-		event    int
-		id, text string
-		entry    memory.Entry
+	entries, err := all(r, func(e **memory.Entry) []any { return []any{asJSON{e}} }, "SELECT entry FROM entries WHERE scope = ? ORDER BY id", state.Name)
+	if err != nil {
+		return err
 	}
-	rows, err := all(r, func(r *row) []any { return []any{&r.event, &r.id, &r.text, asJSON{&r.entry}} },
-		"SELECT event, id, text, entry FROM entries CROSS JOIN messages USING (scope, event) WHERE scope = ? ORDER BY event", state.Name)
-	for i := range rows {
-		row := &rows[i]
-		row.entry.Doc = memory.Analyse(row.text)
-		state.Entries, state.IDs[row.event] = append(state.Entries, &row.entry), row.id
+	type source struct {
+		event int
+		id    string
 	}
+	sources, err := all(r, func(s *source) []any { return []any{&s.event, &s.id} }, `SELECT event, id FROM messages WHERE scope = ?1
+		AND event IN (SELECT value FROM entries, json_each(sources) WHERE scope = ?1)`, state.Name)
+	for _, s := range sources {
+		state.IDs[s.event] = s.id
+	}
+	state.Entries = entries
 	return err
 }
 

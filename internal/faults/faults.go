@@ -59,7 +59,8 @@ func PlayCases(ctx context.Context, p policy.Policy, settings policy.Settings, c
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range c.messages(i) {
+		messages := c.messages(i)
+		for _, m := range messages {
 			if _, err := a.Observe(m); err != nil {
 				return nil, err
 			}
@@ -67,7 +68,7 @@ func PlayCases(ctx context.Context, p policy.Policy, settings policy.Settings, c
 				return nil, err
 			}
 		}
-		problem, err := c.check(ctx, a, p)
+		problem, err := c.check(ctx, a, p, messages)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +118,7 @@ func (c Case) holds(fact int) bool {
 }
 
 // check returns the first thing wrong with what the agent now recalls, or "".
-func (c Case) check(ctx context.Context, a *agent.Agent, p policy.Policy) (problem string, err error) {
+func (c Case) check(ctx context.Context, a *agent.Agent, p policy.Policy, messages []agent.Message) (problem string, err error) {
 	for i, fact := range c.Facts {
 		question := c.Questions[min(i, len(c.Questions)-1)]
 		if err := a.Ask(memory.Analyse(question)); err != nil {
@@ -126,7 +127,7 @@ func (c Case) check(ctx context.Context, a *agent.Agent, p policy.Policy) (probl
 		if _, err := a.Settle(ctx, p); err != nil {
 			return "", err
 		}
-		switch shown, held := copies(a.Context(), fact), copies(a.Store().Entries(), fact); {
+		switch shown, held := copies(a.Context(), fact, messages), copies(a.Store().Entries(), fact, messages); {
 		case held > 1:
 			return fmt.Sprintf("%q is held %d times", fact, held), nil
 		case c.holds(i) && held == 0:
@@ -140,11 +141,15 @@ func (c Case) check(ctx context.Context, a *agent.Agent, p policy.Policy) (probl
 	return "", nil
 }
 
-func copies(entries []*memory.Entry, text string) (n int) {
+// copies returns the most entries that hold any one part of a message with a text.
+func copies(entries []*memory.Entry, text string, messages []agent.Message) (most int) {
+	byPart := map[int]int{}
 	for _, e := range entries {
-		if e.Doc.Text == text {
-			n++
+		if slices.ContainsFunc(e.Sources, func(event int) bool { return messages[event-1].Doc.Text == text }) {
+			part := e.Arrival.Place.Index
+			byPart[part]++
+			most = max(most, byPart[part])
 		}
 	}
-	return n
+	return most
 }

@@ -35,10 +35,10 @@ type population struct {
 	truth env.Score
 }
 
-// A question is a recall before its coins are tossed, with its gold labels as events.
+// A question is a recall before its coins are tossed, with its gold labels as entries.
 type question struct {
 	recall
-	evidence, stale []int
+	evidence, stale []uint64
 	allEvidence     int
 }
 
@@ -81,9 +81,9 @@ func questionsOf(t *testing.T, episode *env.Episode, config env.Config, logger, 
 		for i := range q.hits {
 			for _, source := range x.Recall.Hits[i].Entry.Sources {
 				if slices.Contains(event.Question.Evidence, e.Position(source)) {
-					q.evidence = append(q.evidence, q.hits[i].event)
+					q.evidence = append(q.evidence, q.hits[i].entry)
 				} else if slices.Contains(event.Question.Stale, e.Position(source)) {
-					q.stale = append(q.stale, q.hits[i].event)
+					q.stale = append(q.stale, q.hits[i].entry)
 				}
 			}
 		}
@@ -104,12 +104,12 @@ func (p *population) log(users int, noisy bool, rng *rand.Rand) (recalls []recal
 			r := q.recall
 			r.scope = fmt.Sprint(user)
 			r.lottery.Draw(0.2, rng.Uint64())
-			f := database.Feedback{Used: []int{}}
+			f := database.Feedback{Used: []uint64{}}
 			for _, i := range r.lottery.Shown() {
-				if event := r.hits[i].event; slices.Contains(q.evidence, event) {
-					f.Used = append(f.Used, event)
-				} else if slices.Contains(q.stale, event) {
-					f.Stale, f.Outdated = append(f.Stale, event), true
+				if entry := r.hits[i].entry; slices.Contains(q.evidence, entry) {
+					f.Used = append(f.Used, entry)
+				} else if slices.Contains(q.stale, entry) {
+					f.Stale, f.Outdated = append(f.Stale, entry), true
 				}
 			}
 			if f.Success = new(float64(len(f.Used)) / float64(q.allEvidence)); noisy {

@@ -25,8 +25,9 @@ type recall struct {
 }
 
 type hit struct {
-	event, tokens int
-	inputs        inputs
+	entry  uint64
+	tokens int
+	inputs inputs
 }
 
 func newRecall(line *database.Recall, t *trace.Trace, p policy.Policy) recall {
@@ -43,7 +44,7 @@ func newRecall(line *database.Recall, t *trace.Trace, p policy.Policy) recall {
 	}
 	if t.Recall != nil {
 		for i, h := range t.Recall.Hits {
-			r.hits = append(r.hits, hit{h.Entry.Event(), h.Entry.Size, inputsOf(t.Recall, i, slices.Contains(r.picks, i))})
+			r.hits = append(r.hits, hit{h.Entry.ID, h.Entry.Size, inputsOf(t.Recall, i, slices.Contains(r.picks, i))})
 		}
 	}
 	return r
@@ -51,11 +52,11 @@ func newRecall(line *database.Recall, t *trace.Trace, p policy.Policy) recall {
 
 // A log is the recalls that can be used, and counts of the rest.
 type log struct {
-	file                     *policy.File
-	scorer                   policy.Policy
-	recalls                  []recall
-	all, erased, unexplored  int
-	otherSearch, otherBudget bool
+	file                                 *policy.File
+	scorer                               policy.Policy
+	recalls                              []recall
+	all, erased, unexplored              int
+	otherSearch, otherParts, otherBudget bool
 }
 
 func readLog(ctx context.Context, path string, f *policy.File) (*log, error) {
@@ -112,6 +113,7 @@ func (l *log) compare(t *trace.Trace) error {
 		return fmt.Errorf("%w: the policy and the log differ in their model of embeddings, %q and %q", ErrUnsupported, own.Embedding, t.Settings.Embedding)
 	}
 	l.otherSearch = l.otherSearch || own.Search != t.Settings.Search || own.Hits != t.Settings.Hits || own.Lookup != t.Settings.Lookup
+	l.otherParts = l.otherParts || own.Parts != t.Settings.Parts
 	l.otherBudget = l.otherBudget || own.Context != t.Lottery.Budget
 	for kind, offer := range map[policy.Kind]*trace.Offer{policy.Lookup: t.Lookup, policy.Recall: t.Recall} {
 		scorer := l.file.Policy.Part(kind).Model[kind.String()]
@@ -150,6 +152,9 @@ func (l *log) notes() (notes []string) {
 	}
 	if l.otherSearch {
 		notes = append(notes, "the policy chose among the logged hits, which were found with other search settings than its own")
+	}
+	if l.otherParts {
+		notes = append(notes, "the policy chose among the logged entries, but only one of it and the log cuts messages into parts")
 	}
 	if l.otherBudget {
 		notes = append(notes, fmt.Sprintf("the policy chose within the logged context budgets, not its own of %d tokens", l.file.Settings.Context))

@@ -14,7 +14,7 @@ import (
 // logger did not want it, and the policy does.
 func oneHit(chance float64, shown, hidden int) (recalls []recall) {
 	for i := range shown + hidden {
-		r := recall{hits: []hit{{event: 1, tokens: 100, inputs: inputs{0, 1}}}, picks: []int{0}, lookupWeight: 1}
+		r := recall{hits: []hit{{entry: 1, tokens: 100, inputs: inputs{0, 1}}}, picks: []int{0}, lookupWeight: 1}
 		r.lottery = trace.Lottery{Budget: 100, Costs: []int{100}, Coins: []trace.Coin{{Probability: chance, Taken: i < shown}}}
 		r.feedback = database.Feedback{Success: new(indicator(i < shown))}
 		recalls = append(recalls, r)
@@ -42,12 +42,12 @@ func TestAContextIsStaleOnceByEntryToo(t *testing.T) {
 	for _, picks := range [][]int{{0, 1}, {1}} {
 		var recalls []recall
 		for draw := range 200 {
-			r := recall{hits: []hit{{event: 1}, {event: 2}}, picks: picks, lookupWeight: 1, feedback: database.Feedback{Success: new(0.0)}}
+			r := recall{hits: []hit{{entry: 1}, {entry: 2}}, picks: picks, lookupWeight: 1, feedback: database.Feedback{Success: new(0.0)}}
 			r.lottery = trace.Lottery{Budget: 2, Costs: []int{1, 1}}
 			for i, h := range r.hits {
 				shown := draw>>i&1 == 1
 				if r.lottery.Coins = append(r.lottery.Coins, trace.Coin{Hit: i, Probability: 0.5, Taken: shown}); shown {
-					r.feedback.Stale, r.feedback.Outdated = append(r.feedback.Stale, h.event), true
+					r.feedback.Stale, r.feedback.Outdated = append(r.feedback.Stale, h.entry), true
 				}
 			}
 			recalls = append(recalls, r)

@@ -135,10 +135,10 @@ func (r *recall) asEntries(shown []int) (logged, wanted []part) {
 		}
 		if f.Used == nil {
 			p.success = *f.Success / float64(len(shown))
-		} else if slices.Contains(f.Used, h.event) {
+		} else if slices.Contains(f.Used, h.entry) {
 			p.success = *f.Success / float64(len(f.Used))
 		}
-		p.stale, p.weight = indicator(slices.Contains(f.Stale, h.event)), 1/chances[i]
+		p.stale, p.weight = indicator(slices.Contains(f.Stale, h.entry)), 1/chances[i]
 		return p
 	}
 	for _, i := range shown {

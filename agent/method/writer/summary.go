@@ -17,7 +17,7 @@ type summariser struct {
 }
 
 func summaryIn(store *memory.Store) *memory.Entry {
-	if at := slices.IndexFunc(store.Entries(), func(e *memory.Entry) bool { return e.Pinned }); at >= 0 {
+	if at := slices.IndexFunc(store.Entries(), func(e *memory.Entry) bool { return e.Pinned && e.Form == memory.Written }); at >= 0 {
 		return store.Entries()[at]
 	}
 	return nil

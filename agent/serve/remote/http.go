@@ -87,7 +87,7 @@ func swapPolicy(m *serve.Memory, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := policy.Decode(body)
+	f, err := policy.DecodeWithWriter(body)
 	if err != nil {
 		return nil, invalid("%w", err)
 	}
@@ -187,7 +187,7 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case toolFailed:
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, serve.ErrClosed), errors.Is(err, sandbox.ErrNoEngine), errors.Is(err, context.Canceled):
+	case errors.Is(err, serve.ErrClosed), errors.Is(err, serve.ErrWriter), errors.Is(err, sandbox.ErrNoEngine), errors.Is(err, context.Canceled):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError

@@ -90,7 +90,7 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 		{"POST /recall", `{"query": "bees", "max_tokens": 99}`, `"[2024-03-15 09:30] I keep bees.\n[2024-03-15 09:30] Bees sting.\n"`},
 		{"POST /feedback", `{"recall_id": "RECALL", "success": true, "used": ["D1/1"], "stale": [2]}`, `true`},
 		{"PUT /entries/D1%2F1/pin", "", `"pinned":true`},
-		{"DELETE /entries/D1%2F1/pin", "", `"tokens":4,"uses":1}`},
+		{"DELETE /entries/D1%2F1/pin", "", `"tokens":4,"uses":1,"part":"D1/1~`},
 		{"GET /entries", "", `"tokens":4,"budget":100`},
 		{"GET /transcript?query=sting&limit=1", "", `Bees sting.`},
 		{"DELETE /entries/2", "", `true`},

@@ -50,7 +50,7 @@ func describeAPI() object {
 			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
 			"responses": object{"failure": object{
 				"description": "400: a bad value. 401: no token. 403: from a web page. 404: no such id. 409: in conflict with what is stored. " +
-					"413: a body over 1 MiB, or 16 MiB for a tool or a policy. 422: the tool failed. 503: stopping, or no JavaScript engine.",
+					"413: a body over 1 MiB, or 16 MiB for a tool or a policy. 422: the tool failed. 503: stopping, no JavaScript engine, or the writer's model failed.",
 				"content": asJSON(answerSchemaOf[failure]()),
 			}},
 		},

@@ -16,9 +16,9 @@ var operations = []operation{
 	define("recall", "POST /recall", "Get what the memory holds on a question, as dated lines for a prompt.", recall),
 	define("feedback", "POST /feedback", "Say how a recall went. Whatever is left out counts as unknown.", feedback),
 	define("list_entries", "GET /entries", "List all that the memory holds.", listEntries),
-	define("pin", "PUT /entries/{id}/pin", "Keep an entry from being replaced or forgotten.", setPin(true)),
-	define("unpin", "DELETE /entries/{id}/pin", "Let the policy replace or forget an entry again.", setPin(false)),
-	define("forget", "DELETE /entries/{id}", "Erase a message and its repeats for good, from the entries, the transcript and the log.", forget),
+	define("pin", "PUT /entries/{id}/pin", "Keep a message's entries, or one part, from being changed or forgotten.", setPin(true)),
+	define("unpin", "DELETE /entries/{id}/pin", "Let the policy change or forget them again.", setPin(false)),
+	define("forget", "DELETE /entries/{id}", "Erase a message, with all its parts and its repeats, for good, from the entries, the transcript and the log.", forget),
 	define("search_transcript", "GET /transcript", "Search the messages received, including those that the memory no longer holds.", search),
 	define("export_scope", "GET /export", "Get the entries, transcript, recalls and tools.", export),
 	define("forget_scope", "DELETE ", "Erase the entries, transcript, recalls and tools for good.", forgetScope),
@@ -35,6 +35,9 @@ type (
 		OK bool `json:"ok"`
 	}
 	entryID struct {
+		ID label `json:"id" jsonschema:"the id of an entry or a message, or an entry's part"`
+	}
+	messageID struct {
 		ID label `json:"id" jsonschema:"the id of an entry or a message"`
 	}
 	toolName struct {
@@ -80,8 +83,8 @@ func recall(ctx context.Context, m *serve.Memory, scope string, in recallInput) 
 type feedbackInput struct {
 	RecallID string    `json:"recall_id" jsonschema:"the recall_id that recall gave"`
 	Success  *rating   `json:"success,omitempty" jsonschema:"true, false, or a number from 0 to 1"`
-	Used     []label   `json:"used,omitempty" jsonschema:"a list of the ids of the recalled entries that helped"`
-	Stale    staleness `json:"stale,omitempty" jsonschema:"a list of the ids of recalled entries that are out of date and should leave the memory, or true if you cannot say which"`
+	Used     []label   `json:"used,omitempty" jsonschema:"a list of the recalled entries that helped, each by its part, or by an id for all that was recalled of that message"`
+	Stale    staleness `json:"stale,omitempty" jsonschema:"a list of the recalled entries that are out of date and should leave the memory, each by its part (an id takes in all that was recalled of that message), or true if you cannot say which"`
 }
 
 func feedback(ctx context.Context, m *serve.Memory, scope string, in feedbackInput) (done, error) {
@@ -110,7 +113,7 @@ func setPin(pinned bool) func(context.Context, *serve.Memory, string, entryID) (
 	}
 }
 
-func forget(ctx context.Context, m *serve.Memory, scope string, in entryID) (done, error) {
+func forget(ctx context.Context, m *serve.Memory, scope string, in messageID) (done, error) {
 	return finished(m.Forget(ctx, scope, string(in.ID)))
 }
 

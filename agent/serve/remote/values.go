@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/mempolicy/mempolicy/agent/serve"
 )
 
 var valueSchemas = map[reflect.Type]*jsonschema.Schema{
@@ -18,6 +20,7 @@ var valueSchemas = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[staleness]():       {Types: []string{"array", "boolean"}, Items: &jsonschema.Schema{Type: "string"}},
 	reflect.TypeFor[json.RawMessage](): {Types: []string{"object", "array", "string", "number", "boolean", "null"}},
 	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+	reflect.TypeFor[serve.Sources]():   {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
 	reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 }
 

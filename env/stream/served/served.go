@@ -121,18 +121,23 @@ func (r *reader) labels(line *database.Recall, positions map[int]int) *stream.Qu
 		return nil
 	case guessed:
 		for _, shown := range line.Shown {
-			if !slices.Contains(f.Stale, shown.Event) && (r.Credit == "all" || helped == nil) {
-				helped = append(helped, shown.Event)
+			if !slices.Contains(f.Stale, shown.Entry) && (r.Credit == "all" || helped == nil) {
+				helped = append(helped, shown.Entry)
 			}
 		}
 	}
 	q := &stream.Question{Feedback: true}
 	for _, shown := range line.Shown {
-		switch at, kept := positions[shown.Event]; {
-		case kept && slices.Contains(f.Stale, shown.Event):
-			q.Stale = append(q.Stale, at)
-		case kept && slices.Contains(helped, shown.Event):
+		at, kept := positions[shown.Event]
+		if kept && slices.Contains(helped, shown.Entry) && !slices.Contains(f.Stale, shown.Entry) && !slices.Contains(q.Evidence, at) {
 			q.Evidence = append(q.Evidence, at)
+		}
+	}
+	// Labels are on whole messages, so one that helped is not stale for the sake of another of its parts.
+	for _, shown := range line.Shown {
+		at, kept := positions[shown.Event]
+		if kept && slices.Contains(f.Stale, shown.Entry) && !slices.Contains(q.Evidence, at) && !slices.Contains(q.Stale, at) {
+			q.Stale = append(q.Stale, at)
 		}
 	}
 	if q.Evidence == nil {

@@ -81,7 +81,7 @@ func (s *Spec) isNewerThanFormat1() bool {
 func Decode(b []byte) (*File, error) {
 	f, err := DecodeWithWriter(b)
 	if err == nil && f.Writer.Kind != "" {
-		return nil, fmt.Errorf("the policy needs the writer %s, which only mempolicy run and eval provide; use a policy without one", f.Writer.Kind)
+		return nil, fmt.Errorf("the policy needs the writer %s, which a bare agent does not run; use a policy without one, or read it with DecodeWithWriter and provide that", f.Writer.Kind)
 	}
 	return f, err
 }
