@@ -50,7 +50,7 @@ Replies are cached, so after a cap or an interruption the same command resumes.`
 	flags.StringSliceVar(&o.Only, "only", nil, "answer only for the policies with these `NAMES`")
 	flags.UintSliceVar(&seeds, "seeds", nil, "answer only under these `SEEDS` of the run")
 	flags.IntVar(&o.Sample, "sample", 0, "ask at most `N` questions of each episode")
-	flags.StringVar(&o.Baseline, "baseline", "", "compare the others with the policy `NAME` (default the run's best rule)")
+	flags.StringVar(&o.Baseline, "baseline", "", "compare the others with the policy `NAME` (default the run's baseline, or its best rule)")
 	flags.StringArrayVar(&o.Set, "set", nil, "override a key of [llm] or a stream's path, as `KEY=VALUE`; may be repeated")
 	flags.BoolVar(&o.ChangedData, "changed-data", false, "accept data whose hash is no longer the run's")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "estimate what the models would cost, and write nothing")

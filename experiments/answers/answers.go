@@ -26,7 +26,8 @@ type Options struct {
 	Seeds []uint64
 	// Sample, unless it is 0, is the most questions of an episode to ask.
 	Sample int
-	// Baseline is the policy that the others are compared with. The default is the run's best rule.
+	// Baseline is the policy that the others are compared with. The default
+	// is the run's own baseline, if that is a policy, or else its best rule.
 	Baseline string
 	// Set overrides keys of the run's config, as KEY=VALUE: those of [llm], and a stream's path.
 	Set []string

@@ -11,6 +11,7 @@ import (
 	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
+	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/reader"
 )
 
@@ -103,14 +104,14 @@ func (r *run) readContexts() error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s has no %s; run its config again with --set contexts=true and a new --out", r.dir, folder.ContextsFile)
 	}
-	plays, seeds := map[play][]contextLine{}, map[string][]uint64{}
+	plays, seeds := map[play][]results.Context{}, map[string][]uint64{}
 	for _, g := range r.Groups {
 		for _, p := range g.Policies {
 			seeds[p.Name] = p.Seeds
 		}
 	}
 	recorded, hasText := map[string]bool{}, map[string]bool{}
-	for line, err := range readLines(path) {
+	for line, err := range results.ReadLines[results.Context](path) {
 		if err != nil {
 			return err
 		}
@@ -144,7 +145,7 @@ func (r *run) readContexts() error {
 	return nil
 }
 
-func (p *entrant) takeContexts(g *group, plays map[play][]contextLine) error {
+func (p *entrant) takeContexts(g *group, plays map[play][]results.Context) error {
 	for _, record := range p.records {
 		if !slices.Contains(p.Seeds, record.Seed) {
 			continue
@@ -180,7 +181,7 @@ func (p *entrant) takeContexts(g *group, plays map[play][]contextLine) error {
 // place returns the position of each context's question. A line names it only
 // by its text, which can recur, so their order decides. Where the run left a
 // question unscored, a line may fit two places: its position is then -1.
-func (ep *episode) place(contexts []contextLine) (positions []int, found bool) {
+func (ep *episode) place(contexts []results.Context) (positions []int, found bool) {
 	next := 0
 	for _, c := range contexts {
 		skipped := slices.IndexFunc(ep.played[next:], func(at int) bool { return ep.Events[at].Text == c.Question })

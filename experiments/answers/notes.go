@@ -7,7 +7,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/reader"
+	"github.com/mempolicy/mempolicy/internal/text"
 )
 
 // A note is the entries that are shown under one date.
@@ -20,7 +22,7 @@ type note struct {
 
 // notesOf lays out a context for the reader, in the order of the conversation,
 // with the parts of a message together. Entries without sources keep their own order.
-func (ep *episode) notesOf(c *contextLine) ([]reader.Entry, error) {
+func (ep *episode) notesOf(c *results.Context) ([]reader.Entry, error) {
 	var notes []note
 	for _, entry := range ep.entriesOf(c) {
 		n := note{at: -1, single: len(entry.Sources) == 1}
@@ -50,23 +52,23 @@ func (ep *episode) notesOf(c *contextLine) ([]reader.Entry, error) {
 				entries[i].Role = message.Role
 			}
 		}
-		entries[i].Text = strings.Join(n.parts, "\n")
+		entries[i].Text = text.Join(n.parts)
 	}
 	return entries, nil
 }
 
 // entriesOf takes a context that has only sources for whole turns. Exact repeats were one entry.
-func (ep *episode) entriesOf(c *contextLine) (entries []contextEntry) {
+func (ep *episode) entriesOf(c *results.Context) (entries []results.ContextEntry) {
 	if c.Entries != nil {
 		return c.Entries
 	}
 	byText := map[string]int{}
 	for _, id := range c.Sources {
-		text := ep.Events[max(ep.turns[id], 0)].Text
-		if _, seen := byText[text]; !seen {
-			byText[text], entries = len(entries), append(entries, contextEntry{})
+		said := ep.Events[max(ep.turns[id], 0)].Text // notesOf refuses an unknown id
+		if _, seen := byText[said]; !seen {
+			byText[said], entries = len(entries), append(entries, results.ContextEntry{})
 		}
-		entries[byText[text]].Sources = append(entries[byText[text]].Sources, id)
+		entries[byText[said]].Sources = append(entries[byText[said]].Sources, id)
 	}
 	return entries
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/experiments/results"
 )
 
 func indexed(events ...stream.Event) *episode {
@@ -24,11 +25,11 @@ func TestHowAContextIsShown(t *testing.T) {
 	)
 	for line, want := range map[string]string{
 		`{"sources":["b","a","c"]}`: `1 "Ana: I sold the boat. The weather was awful. I am buying a van." 3 "Thanks!" `,
-		`{"entries":[{"sources":["a"],"text":"Ana: buying van"},{"sources":["b"]},{"sources":["a"],"text":"Ana: sold boat"}]}`: `1 "Ana: sold boat\nAna: buying van" 2 "Thanks!" `,
+		`{"entries":[{"sources":["a"],"text":"Ana: buying van"},{"sources":["b"]},{"sources":["a"],"text":"Ana: sold boat"}]}`: `1 "Ana: sold boat; buying van" 2 "Thanks!" `,
 		`{"entries":[{"sources":["b","a"],"text":"A summary"},{"sources":["b"]}]}`:                                             `2 "A summary" 2 "Thanks!" `,
 		`{"entries":[{"text":"Best"},{"text":"Another"}]}`:                                                                     `0 "Best" 0 "Another" `,
 	} {
-		var c contextLine
+		var c results.Context
 		ok(t, json.Unmarshal([]byte(line), &c))
 		notes, err := ep.notesOf(&c)
 		ok(t, err)
@@ -45,7 +46,7 @@ func TestHowAContextIsShown(t *testing.T) {
 func TestALineThatFitsTwoQuestionsIsGivenNeither(t *testing.T) {
 	ep := indexed(stream.Event{Text: "who"}, stream.Event{Text: "who"}, stream.Event{Text: "why"}, stream.Event{Text: "who"})
 	ep.played = []int{0, 1, 2, 3}
-	if got, _ := ep.place([]contextLine{{Question: "who"}, {Question: "why"}, {Question: "who"}}); !slices.Equal(got, []int{-1, 2, 3}) {
+	if got, _ := ep.place([]results.Context{{Question: "who"}, {Question: "why"}, {Question: "who"}}); !slices.Equal(got, []int{-1, 2, 3}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -126,6 +126,10 @@ func (o *Options) check(all *results.Results) error {
 // choose makes the groups of the policies and seeds that are wanted.
 func (r *run) choose(all *results.Results) error {
 	o, byName := &r.options, map[string]*entrant{}
+	baseline := o.Baseline
+	if baseline == "" && slices.ContainsFunc(all.Policies, func(s results.Summary) bool { return s.Policy == all.Baseline }) {
+		baseline = all.Baseline
+	}
 	for _, summaries := range all.Groups() {
 		g := &group{Group: summaries[0].Group}
 		for _, s := range summaries {
@@ -133,7 +137,7 @@ func (r *run) choose(all *results.Results) error {
 			if len(o.Only) > 0 && !slices.ContainsFunc(o.Only, named) && !named(o.Baseline) {
 				continue
 			}
-			if named(o.Baseline) || o.Baseline == "" && s.BestRule {
+			if named(baseline) || baseline == "" && s.BestRule {
 				g.Baseline = s.Name
 			}
 			byName[s.Name] = &entrant{Name: s.Name, Success: successOf(&s), Scores: map[string]figure{}, summary: s}

@@ -34,7 +34,7 @@ type Curve struct {
 
 // A Line is what one line of a run's JSONL files holds.
 type Line interface {
-	Record | Curve | Timeline | map[string]llm.Spending
+	Record | Curve | Timeline | Context | map[string]llm.Spending
 }
 
 // WriteLines appends lines to a JSONL file.
