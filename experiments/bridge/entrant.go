@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/mempolicy/mempolicy/env"
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/report"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -35,6 +36,7 @@ type entrant struct {
 
 	arena  *arena
 	title  string
+	noText bool
 	rivals []results.Record
 	aside  []results.Summary // of the policies that play another stream
 	played map[start]*env.Outcome
@@ -56,6 +58,7 @@ func (e *entrant) check() error {
 	if slices.ContainsFunc(run.Policies, func(s results.Summary) bool { return s.Policy == e.Name }) {
 		return fmt.Errorf("%s has a policy called %q already; choose another name", e.Run, e.Name)
 	}
+	e.noText = run.NoText
 	e.title, e.aside = run.Title, slices.DeleteFunc(run.Policies, func(s results.Summary) bool { return s.Stream == "" })
 	for record, err := range results.ReadLines[results.Record](filepath.Join(e.Run, results.RecordsFile)) {
 		if err != nil {
@@ -124,13 +127,14 @@ func (e *entrant) submit() error {
 	if err != nil {
 		return err
 	}
+	all.NoText = e.noText
 	text, err := all.Encode()
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(
 		extend(e, results.RecordsFile, records...), extend(e, folder.ContextsFile, contexts...),
-		extend[any](e, results.CurvesFile), extend[any](e, results.TimelinesFile), extend[any](e, folder.ConfigFile),
+		extend[any](e, results.CurvesFile), extend[any](e, results.TimelinesFile), extend[any](e, cases.File), extend[any](e, folder.ConfigFile),
 	); err != nil {
 		return err
 	}

@@ -33,18 +33,21 @@ func winnerOf(group []results.Summary) (w win) {
 		return w
 	}
 	w.Summary = &group[0]
-	against := func(c *results.Comparison, over string) bool {
-		at := slices.IndexFunc(group, func(s results.Summary) bool { return c != nil && s.Name == c.Against })
-		if at >= 0 {
-			w.over, w.rival, w.lead = over, group[at].Policy, &c.Return
-		}
-		return at >= 0
-	}
-	if len(group) < 2 || !group[1].Competes() || against(w.VersusBaseline, "the baseline") || against(w.Versus, "the best rule") || against(w.VersusNext, "the next best") {
+	if len(group) < 2 || !group[1].Competes() {
 		return w
 	}
-	if next := &group[1]; next.Versus != nil && next.Versus.Against == w.Name { // the best rule has won
-		w.over, w.rival, w.lead = "the next best", next.Policy, reversed(next.Versus.Return)
+	next := &group[1]
+	for _, c := range []struct {
+		over      string
+		own, next *results.Comparison
+	}{{"the baseline", w.VersusBaseline, next.VersusBaseline}, {"the best rule", w.Versus, next.Versus}, {"the next best", w.VersusNext, nil}} {
+		// A baseline at another point of a sweep is no rival.
+		if at := slices.IndexFunc(group, func(s results.Summary) bool { return c.own != nil && s.Name == c.own.Against }); at >= 0 {
+			return win{w.Summary, c.over, group[at].Policy, &c.own.Return}
+		}
+		if c.next != nil && c.next.Against == w.Name { // the winner is itself what the others are compared with
+			return win{w.Summary, "the next best", next.Policy, reversed(c.next.Return)}
+		}
 	}
 	return w
 }
@@ -53,7 +56,7 @@ func reversed(d results.Difference) *results.Difference {
 	if d.Value = -d.Value; d.Interval != nil {
 		d.Interval = &results.Interval{-d.Interval[1], -d.Interval[0]}
 	}
-	if d.Verdict == results.Worse {
+	if d.Verdict == results.Worse { // it cannot be Better, being the runner-up's
 		d.Verdict = results.Better
 	}
 	return &d
@@ -178,7 +181,8 @@ func cutPanel(t sheet.Table, most int) (content panel) {
 func (p *page) addCaveats() {
 	notes := slices.DeleteFunc(p.Notes(), func(note string) bool { return slices.Contains(p.Warnings, note) })
 	if p.recomputed {
-		notes = append(notes, "An earlier release wrote this run. Its intervals and verdicts were computed again, and may differ from those in results.json.")
+		notes = append(notes, "An earlier release wrote this run. Its intervals and verdicts were computed again, and may differ from those in results.json. "+
+			"It kept no sample of questions.")
 	}
 	p.section("caveats", "Caveats", "").Content = notes
 }

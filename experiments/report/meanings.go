@@ -5,7 +5,7 @@ const paired = ", on the same episodes, with its 95% interval."
 // columnMeanings are by heading, or by section and heading where that differs.
 var columnMeanings = map[string]string{
 	"tokens": "The tokens of a question: its context, and all spent since the question before.",
-	"stale":  "Of the questions whose answer has changed, the share whose context held an outdated message.",
+	"stale":  "Of the questions whose answer has changed, the share whose context held an outdated message. For tasks, the share that used an outdated tool.",
 	"verdict": "Better or worse if the difference in return stands out from noise at the 5% level, corrected for the number of policies. " +
 		"Within noise means that this test cannot tell, not that the two are equal. No interval means under 5 episodes.",
 	"return vs best rule":  "The return less that of the rule with the highest test return" + paired,

@@ -46,10 +46,11 @@ func wantWords(t *testing.T, dir string, words ...string) {
 	}
 }
 
+func play(name string, role policy.Role, level float64) []results.Record {
+	return resultstest.Records(results.Trial{Policy: name, Role: role}, level, 10, 5)
+}
+
 func TestTheAnswerNamesTheWinnerItsMarginAndTheVerdict(t *testing.T) {
-	play := func(name string, role policy.Role, level float64) []results.Record {
-		return resultstest.Records(results.Trial{Policy: name, Role: role}, level, 10, 5)
-	}
 	fifo, oracle := play("fifo", policy.RuleRole, 0.3), play("oracle", policy.ReferenceRole, 0.7)
 	for want, others := range map[string][]results.Record{
 		`mine has the highest return, 0.5\d+, and leads the best rule, fifo, by 0.[01]\d+ \[0.\d+, 0.\d+\]; the verdict is better`: play("mine", policy.LearnedRole, 0.4),
@@ -61,6 +62,12 @@ func TestTheAnswerNamesTheWinnerItsMarginAndTheVerdict(t *testing.T) {
 		must(t, report.Build(dir))
 		wantWords(t, dir, want)
 	}
+}
+
+func TestABaselineThatWinsLeadsTheNextBest(t *testing.T) {
+	dir := resultstest.Folder(t, "", slices.Concat(play("fifo", policy.RuleRole, 0.1), play("mine", policy.LearnedRole, 0.3), play("neural", policy.LearnedRole, 0.4)))
+	must(t, report.BuildWith(dir, report.Options{Baseline: "neural"}))
+	wantWords(t, dir, `neural has the highest return.*the next best, mine, by 0.[01].*Against the baseline, neural: 2 worse`)
 }
 
 func TestThePageStandsAlone(t *testing.T) {
@@ -118,10 +125,7 @@ func TestRowsThatNoResultListsAreRefused(t *testing.T) {
 }
 
 func TestAnEarlierReleasesVerdictsAreComputedAgain(t *testing.T) {
-	play := func(name string, level float64) []results.Record {
-		return resultstest.Records(results.Trial{Policy: name, Role: policy.RuleRole}, level, 10, 2)
-	}
-	dir := resultstest.Folder(t, "", slices.Concat(play("fifo", 0.1), play("salience", 0.4)))
+	dir := resultstest.Folder(t, "", slices.Concat(play("fifo", policy.RuleRole, 0.1), play("salience", policy.RuleRole, 0.4)))
 	old := strings.NewReplacer(`"statistics": 2,`, "", `"worse"`, `"within noise"`).Replace(string(read(t, dir, results.ResultsFile)))
 	must(t, os.WriteFile(filepath.Join(dir, results.ResultsFile), []byte(old), 0o666))
 	must(t, report.Build(dir))
