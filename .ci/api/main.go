@@ -45,8 +45,8 @@ func breaks(releasedFolder, currentFolder string) (found []string, err error) {
 	for _, before := range released.Packages {
 		if i := slices.IndexFunc(current.Packages, func(p *types.Package) bool { return p.Path() == before.Path() }); i >= 0 {
 			for _, name := range before.Scope().Names() {
-				adopt(before.Scope().Lookup(name))
-				adopt(current.Packages[i].Scope().Lookup(name))
+				adopt(before.Scope().Lookup(name), released)
+				adopt(current.Packages[i].Scope().Lookup(name), released)
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func load(folder string) (*apidiff.Module, error) {
 	}
 	module := &apidiff.Module{Path: loaded[0].Module.Path}
 	for _, p := range loaded {
-		if p.Name != "main" && !isInternal(p.Types) {
+		if p.Name != "main" && !strings.Contains(p.PkgPath+"/", "/internal/") {
 			module.Packages = append(module.Packages, p.Types)
 		}
 	}
@@ -77,17 +77,22 @@ func load(folder string) (*apidiff.Module, error) {
 	return module, nil
 }
 
-func isInternal(p *types.Package) bool {
-	return p != nil && strings.Contains(p.Path()+"/", "/internal/")
-}
-
-// adopt renames the internal type behind an exported alias, as if it were declared in the alias's place.
-func adopt(object types.Object) {
+// adopt renames the module's type behind an exported alias, as if it were declared in the
+// alias's place. A type that the release has published under its own name keeps that.
+func adopt(object types.Object, released *apidiff.Module) {
 	alias, ok := object.(*types.TypeName)
 	if !ok || !alias.IsAlias() || !alias.Exported() {
 		return
 	}
-	if named, ok := types.Unalias(alias.Type()).(*types.Named); ok && isInternal(named.Obj().Pkg()) {
-		*named.Obj() = *types.NewTypeName(alias.Pos(), alias.Pkg(), alias.Name(), named)
+	named, ok := types.Unalias(alias.Type()).(*types.Named)
+	if !ok {
+		return
+	}
+	target := named.Obj()
+	publishes := func(p *types.Package) bool {
+		return p.Path() == target.Pkg().Path() && p.Scope().Lookup(target.Name()) != nil
+	}
+	if target.Pkg() != nil && strings.HasPrefix(target.Pkg().Path(), released.Path+"/") && !slices.ContainsFunc(released.Packages, publishes) {
+		*target = *types.NewTypeName(alias.Pos(), alias.Pkg(), alias.Name(), named)
 	}
 }
