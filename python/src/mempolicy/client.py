@@ -65,7 +65,10 @@ class Client:
         used: Sequence[str] | None = None,
         stale: Sequence[str] | bool | None = None,
     ) -> None:
-        """Says how a recall went. Whatever is left out counts as unknown."""
+        """Says how a recall went. Whatever is left out counts as unknown.
+
+        `used` and `stale` take an entry's `part`, or a message's id for all that was recalled of it.
+        """
         rating = None if success is None else float(success)  # NumPy's numbers are not JSON
         self._call("POST", "/feedback", recall_id=recall_id, success=rating, used=used, stale=stale)
 
@@ -73,10 +76,11 @@ class Client:
         return list(self._call("GET", "/entries")["entries"])
 
     def pin(self, id: str, pinned: bool = True) -> None:
+        """Keeps every entry of a message, or the one with this `part`, from being changed or forgotten."""
         self._call("PUT" if pinned else "DELETE", f"/entries/{_segment(id)}/pin")
 
     def forget(self, id: str) -> None:
-        """Erases a message for good."""
+        """Erases a message, with all its parts, for good."""
         self._call("DELETE", f"/entries/{_segment(id)}")
 
     def search(self, query: str, *, limit: int = 20) -> list[Answer]:
