@@ -88,7 +88,7 @@ func fullRun(t testing.TB, name string) string {
 	})
 	type table = map[string]any
 	save(folder.ConfigFile, toml.Marshal, table{
-		"seeds": []int{1, 2, 3, 4, 5}, "budget": table{"memory": 777, "context": 55},
+		"seeds": []int{1, 2, 3, 4, 5}, "budget": table{"memory": 777.0, "context": 55},
 		"streams": []table{{"name": name, "kind": "jsonl", "path": name}}, "policy": []table{{"name": name, "kind": "ppo"}, {"name": "fifo"}},
 	})
 	return dir

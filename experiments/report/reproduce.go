@@ -73,11 +73,13 @@ func (p *page) streamsTable() sheet.Table {
 		streams = append([]streamConfig{*p.config.Stream}, streams...)
 	}
 	swept := sweptKeys(p.Policies)
-	tokens := func(key string, own, shared int) sheet.Cell {
+	tokens := func(key string, own, shared float64) sheet.Cell {
 		if own == 0 && slices.Contains(swept, "budget."+key) {
 			return sheet.Cell{Text: "swept"}
+		} else if own == 0 && shared == 0 {
+			return sheet.Cell{}
 		}
-		return count(cmp.Or(own, shared))
+		return figure(cmp.Or(own, shared), 0)
 	}
 	// The manifest lists each data set once, in the order that they were loaded.
 	loaded := p.manifest.Data

@@ -40,7 +40,7 @@ type run struct {
 // quotedConfig is what a report quotes from config.toml. It is not checked, since the
 // files and the registered kinds that it names may be on another machine.
 type quotedConfig struct {
-	Seeds   []uint64
+	Seeds   []any
 	Stream  *streamConfig
 	Streams []streamConfig
 	Budget  budget
@@ -52,7 +52,8 @@ type streamConfig struct {
 	Budget           budget
 }
 
-type budget struct{ Memory, Context int }
+// A budget is of floats, since a config may write 1e3.
+type budget struct{ Memory, Context float64 }
 
 func readRun(dir string, o Options) (r *run, err error) {
 	r = new(run)
