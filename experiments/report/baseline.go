@@ -13,7 +13,7 @@ import (
 func (p *page) addBaseline() {
 	const mostRows = 60
 	s := p.section("baseline", "Against the baseline", "Paired differences from the baseline that was named, "+p.Baseline+".")
-	t := sheet.Table{Head: []string{"condition", "policy", "baseline", "return vs baseline", "verdict", "success vs baseline", "verdict on success", "detectable"}}
+	t := sheet.Table{Head: []string{"policy", "condition", "baseline", "return vs baseline", "verdict", "success vs baseline", "verdict on success", "detectable"}}
 	var rows []chart.Key
 	columns := []chart.Column{{Name: "return less the baseline's", Zero: true}, {Name: "success less the baseline's", Zero: true}}
 	for _, summary := range slices.Concat(p.groups...) {
@@ -21,7 +21,7 @@ func (p *page) addBaseline() {
 		if v == nil {
 			continue
 		}
-		row := []sheet.Cell{{Text: p.title(summary.Group)}, p.policyCell(&summary), {Text: p.baselineName(summary)}, {}, {}, {}, {}, detectable(v)}
+		row := []sheet.Cell{p.policyCell(&summary), {Text: p.title(summary.Group)}, {Text: p.baselineName(summary)}, {}, {}, {}, {}, detectable(v)}
 		row[3], row[4] = differenceCells(v.Return)
 		row[5], row[6] = differenceCells(v.Success)
 		if t.Rows = append(t.Rows, row); len(rows) < mostRows {
@@ -62,7 +62,7 @@ func (p *page) baselineTally(stream string) string {
 	for _, verdict := range []results.Verdict{results.Better, results.Worse, results.WithinNoise} {
 		n := 0
 		for _, s := range p.Policies {
-			if v := s.VersusBaseline; v != nil && v.Return.Verdict == verdict && p.streamName(s.Group) == stream {
+			if v := s.VersusBaseline; v != nil && s.Competes() && v.Return.Verdict == verdict && p.streamName(s.Group) == stream {
 				n++
 			}
 		}

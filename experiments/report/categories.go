@@ -61,6 +61,9 @@ func (p *page) categoryGrid(group []results.Summary) sheet.Table {
 	for _, s := range group {
 		row := make([]sheet.Cell, len(grid.Head))
 		row[0], row[len(row)-1] = p.policyCell(&s), shaded(s.Test.Success, s.Test.Intervals.Success)
+		if !s.Competes() { // which is why its figures are not bold
+			row[0].Text += " (reference)"
+		}
 		for _, c := range s.Test.Categories {
 			if column, shown := columns[c.Name]; shown {
 				row[column] = shaded(c.Success.Value, c.Success.Interval)

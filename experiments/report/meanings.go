@@ -13,6 +13,7 @@ var columnMeanings = map[string]string{
 	"return vs baseline":   "The return less the baseline's" + paired,
 	"success vs baseline":  "The success less the baseline's" + paired,
 	"verdict on success":   "The verdict on the difference in success.",
+	"condition":            "The stream, with any swept values and stage of training.",
 	"baseline":             "The result that the row is compared with.",
 	"rival":                "The policy that the winner is compared with.",
 	"lead":                 "The winner's return less the rival's" + paired,
@@ -61,7 +62,7 @@ var columnMeanings = map[string]string{
 	"at least half":       "The share of answers with a success of 0.5 or more.",
 
 	"timeline/event":     "When the entry was written, counted in messages and questions from 0.",
-	"timeline/fate":      "Kept to the end, updated (replaced by another entry), forgotten, or skipped (never written). A shortened entry lost its filler words.",
+	"timeline/fate":      "Kept to the end, updated (replaced by another entry), merged into a repeat (drawn as kept), forgotten, or skipped (never written). A shortened entry lost its filler words.",
 	"timeline/until":     "When it left the memory, or the episode ended.",
 	"replaced by":        "The entry that an update, or a merge of repeats, put in its place.",
 	"timeline/retrieved": "How many times it was put into a context.",

@@ -61,7 +61,7 @@ function side(question, policy) {
 	const shown = (play.shown ?? []).map(entry => {
 		const sources = entry.sources ?? [];
 		const tag = (positions, name, tone) => sources.some(at => positions?.includes(at)) && element("span", `tag ${tone}`, name);
-		return element("li", "", entry.text || "An entry", sources.length > 0 && element("small", "", ` event ${sources.join(", ")}`),
+		return element("li", "", entry.text || "An entry", sources.length > 0 && element("small", "", `event ${sources.join(", ")}`),
 			tag(question.evidence, "evidence", "better"), tag(question.outdated, "outdated", "worse"));
 	});
 	if (play.omitted) shown.push(element("li", "", `and ${play.omitted} more`));
@@ -70,7 +70,7 @@ function side(question, policy) {
 		element("h3", "", dot(policy), `${policy.name}: success ${play.success.toFixed(2)}, `, verdict(play)),
 		...list("Its answer", play.output ? [element("li", "", play.output)] : []),
 		...list("The evidence", evidence),
-		...list("What it showed", shown.length ? shown : [element("li", "", "Nothing")]));
+		...list("What it showed", shown.length ? shown : [element("li", "", "Nothing from the memory")]));
 }
 
 function caseOf(question, policies) {

@@ -29,7 +29,13 @@ var (
 	}
 )
 
-func fateKind(f results.Fate) int { return slices.Index(fates, f) }
+// fateKind takes an entry that was merged for one that was kept, since its text lives on.
+func fateKind(life results.Life) int {
+	if life.Merged {
+		return 0
+	}
+	return slices.Index(fates, life.Fate)
+}
 
 func readTimelines(path string) (timelines []results.Timeline, _ error) {
 	for t, err := range results.ReadLines[results.Timeline](path) {
@@ -39,7 +45,7 @@ func readTimelines(path string) (timelines []results.Timeline, _ error) {
 			return nil, err
 		}
 		for _, life := range t.Entries {
-			if fateKind(life.Fate) < 0 {
+			if fateKind(life) < 0 {
 				return nil, fmt.Errorf("%s: an entry of %q has the unknown fate %q; delete the file to build the report without it", path, t.Name, life.Fate)
 			}
 		}
@@ -64,7 +70,7 @@ func (p *page) addTimelines() {
 		p.add(s, content, func() chart.Figure {
 			spans := make([]chart.Span, len(t.Entries))
 			for i, life := range t.Entries {
-				spans[i] = chart.Span{Kind: fateKind(life.Fate), Start: life.Start, End: life.End, Marks: life.Recalled, Stressed: life.Evidence}
+				spans[i] = chart.Span{Kind: fateKind(life), Start: life.Start, End: life.End, Marks: life.Recalled, Stressed: life.Evidence}
 			}
 			labels := chart.SpanLabels{X: "event", Y: "entries in memory", Mark: "retrieved", Stress: "evidence for a question", Kinds: fateKeys}
 			return chart.Spans(labels, t.Events, spans)
@@ -82,7 +88,7 @@ func livesTable(lives []results.Life, questions []cases.Question, links []sheet.
 		if life.Recalled != nil {
 			interest[i] = 1
 		}
-		if life.Fate == results.Replaced {
+		if life.Fate == results.Replaced && !life.Merged {
 			interest[i] = 2
 		}
 		if life.Evidence {
@@ -97,7 +103,10 @@ func livesTable(lives []results.Life, questions []cases.Question, links []sheet.
 		if by := life.By; by != nil && *by >= 0 && *by < len(lives) {
 			successor = sheet.Cell{Text: cmp.Or(lives[*by].Text, fmt.Sprint("the entry of event ", lives[*by].Start)), Class: "prose"}
 		}
-		fate := sheet.Cell{Text: fateKeys[fateKind(life.Fate)].Name}
+		fate := sheet.Cell{Text: fateKeys[fateKind(life)].Name}
+		if life.Merged {
+			fate.Text = "merged"
+		}
 		if life.Shortened {
 			fate.Text = "shortened, then " + fate.Text
 		}

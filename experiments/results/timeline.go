@@ -30,6 +30,8 @@ type Life struct {
 	Sources []int `json:"sources,omitempty"`
 	// Shortened says that it was given a terser text at some time, to make room.
 	Shortened bool `json:"shortened,omitempty"`
+	// Merged says that it was Replaced by a repeat, and not by the policy's update.
+	Merged bool `json:"merged,omitempty"`
 	// By is the place, among the timeline's entries, of the one that replaced it.
 	By *int `json:"by,omitempty"`
 }
@@ -106,7 +108,8 @@ func (t *tracer) follow(c agent.Change) {
 		case agent.Shortened:
 			t.Entries[*added].Shortened = true
 		case agent.Replaced, agent.Merged:
-			t.end(r.Entry, Replaced).By = added
+			life := t.end(r.Entry, Replaced)
+			life.By, life.Merged = added, r.Cause == agent.Merged
 		case agent.Rewritten:
 			t.end(r.Entry, Replaced)
 			t.rewritten = new(t.place(r.Entry))

@@ -30,7 +30,7 @@ func TestARepeatEndsTheEntryThatItAbsorbs(t *testing.T) {
 	timeline, err := results.Trace(t.Context(), "p", episodes[0], env.Config{Settings: policy.DefaultSettings(9, 9)}, scripted{})
 	must(t, err)
 	want := []results.Life{
-		{Text: "Tea", End: 1, Fate: results.Replaced, Sources: []int{0}, By: new(1)},
+		{Text: "Tea", End: 1, Fate: results.Replaced, Sources: []int{0}, By: new(1), Merged: true},
 		{Text: "Tea", Start: 1, End: 2, Fate: results.Kept, Sources: []int{0, 1}},
 	}
 	if !reflect.DeepEqual(timeline.Entries, want) {
