@@ -33,7 +33,7 @@ function story(fate, question) {
 		"forgotten": when ? `forgotten${when}` : "forgotten, or cut from an entry that was shortened",
 		"updated": fate.by >= 0 ? `updated${when}, and replaced by ${quote(question.messages?.[fate.by], fate.by)}` : `updated${when}`,
 		"missed": "not in the context",
-		"not retrieved": "in the memory, but not retrieved",
+		"not retrieved": "kept, but not retrieved",
 	}[fate.cause];
 	if (!ending) return `Said at event ${fate.position}, and retrieved.`;
 	if (fate.credit > 0) return `Said at event ${fate.position}. Part was retrieved, for a credit of ${fate.credit.toFixed(2)}; the rest was ${ending}.`;
