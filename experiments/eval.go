@@ -1,22 +1,28 @@
 package experiments
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
+	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
 )
 
+// address matches a URL, and a host and port that lack the scheme.
+var address = regexp.MustCompile(`://|:\d+/?$`)
+
 // Evaluation returns a config that plays one policy on every episode of a
-// stream, and learns nothing. The policy is a file, a rule or an oracle, and the
-// stream is KIND or KIND:PATH. Overrides are as for [Load], and policy.KEY sets a
-// key of the policy.
+// stream, and learns nothing. The policy is a file, a rule, an oracle, or a
+// contestant's URL or Python class, and the stream is KIND or KIND:PATH.
+// Overrides are as for [Load], and policy.KEY sets a key of the policy.
 //
 // A file brings its own budgets, settings and seed. A rule plays with plain
 // BM25, no cutoff and exact eviction.
@@ -31,10 +37,18 @@ func Evaluation(fileOrRule, stream string, overrides ...string) (*Config, error)
 	_, notRule := policy.FindRule(fileOrRule)
 	method, notMethod := train.Find(fileOrRule)
 	info, notFile := os.Stat(fileOrRule)
+	_, class, isClass := contestant.SplitClass(fileOrRule)
 	switch {
 	case notRule == nil:
 		played["tune"], tree["agent"] = "none", config.Table{"search": string(policy.BM25), "evict_sample": 0}
 	case method.Oracle != nil || method.Fixed:
+	case notFile != nil && isClass:
+		played["python"], played["name"] = fileOrRule, class
+	case notFile != nil && address.MatchString(fileOrRule):
+		spec := contestant.Spec{URL: fileOrRule}
+		played["url"], played["name"] = spec.URL, cmp.Or(spec.Name(), "server")
+	case strings.HasSuffix(fileOrRule, ".py"):
+		return nil, fmt.Errorf("%s names no class; write %[1]s:CLASS", fileOrRule)
 	case notFile == nil && info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; name a policy file, such as one from `mempolicy export`", fileOrRule)
 	case notFile != nil && notMethod == nil:

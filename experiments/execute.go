@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -69,7 +70,7 @@ func (r *Run) inFolder(ctx context.Context, do func(context.Context) (*results.R
 		}
 		err = cmp.Or(err, r.recordSpending())
 	}
-	if stopsModel(err) {
+	if _, failed := errors.AsType[contestant.Failure](err); failed || stopsModel(err) {
 		all, kept := r.Trials()
 		return nil, fmt.Errorf("%w\n%d of %d trials are kept in %s, and the same command resumes", err, kept, all, r.Dir())
 	}

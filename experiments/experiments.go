@@ -122,6 +122,7 @@ func Prepare(ctx context.Context, c *Config, o Options) (r *Run, err error) {
 		}
 	}
 	r.noteSeenData()
+	r.noteContestants()
 	if reward := r.plan.Config.Reward; reward.Success.NeedsReader() && !reward.NeedsEvidence {
 		r.logf("note: the reader is also asked the questions that have no evidence, the unanswerable among them")
 	}

@@ -28,6 +28,9 @@ func Explain(ctx context.Context, c *Config, question string, top int) (string, 
 		return "", err
 	}
 	t := p.Points[0].Tests[0]
+	if t.Policy.Contestant != nil {
+		return "", errors.New("a contestant does not show its decisions; name a rule or a policy file")
+	}
 	if t.Choice == nil {
 		return "", errors.New("this reference reads the labels and takes no decisions; name a rule or a policy file")
 	}

@@ -44,7 +44,7 @@ func Export(dir, name string) (*policy.File, error) {
 	case len(matched) > 1:
 		return nil, fmt.Errorf("%s has %d versions of %s; name one, such as %s", dir, len(matched), name, strings.Join(quoted(matched[:2]), " or "))
 	case found == nil && slices.ContainsFunc(all.Policies, func(s results.Summary) bool { return s.Name == name || s.Policy == name }):
-		return nil, fmt.Errorf("%s has no policy file, since it reads the labels or is an early stage; name one that %s lists", name, filepath.Join(dir, folder.IndexFile))
+		return nil, fmt.Errorf("%s has no policy file, since it reads the labels, is an early stage or runs outside the program; name one that %s lists", name, filepath.Join(dir, folder.IndexFile))
 	case found == nil:
 		return nil, fmt.Errorf("%s: %w", dir, options.Unknown("policy", name, names))
 	}

@@ -26,6 +26,7 @@ type gatherer struct {
 	summaries []results.Summary
 	pools     map[string]*cases.Pool // by group
 	index     []folder.SavedPolicy
+	standings standings
 }
 
 func (r *Run) gather(ctx context.Context) (*results.Results, error) {
@@ -52,7 +53,7 @@ func (r *Run) gather(ctx context.Context) (*results.Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	all.Warnings, all.Usage = slices.Concat(r.warnings, unusable), usage
+	all.Warnings, all.Usage = slices.Concat(r.warnings, unusable, g.standings.warnings()), usage
 	if all.NoText = r.plan.Config.NoText; r.plan.Config.Baseline != "" {
 		if err := all.SetBaseline(r.Dir(), r.plan.Config.Baseline); err != nil {
 			return nil, err
@@ -68,7 +69,7 @@ func (r *Run) gather(ctx context.Context) (*results.Results, error) {
 	if err := atomicfile.WriteBytes(r.path(results.ResultsFile), text); err != nil {
 		return nil, err
 	}
-	if err := r.recordSpending(); err != nil {
+	if err := cmp.Or(r.recordSpending(), g.standings.write(r.path(results.ContestantsFile))); err != nil {
 		return nil, err
 	}
 	if err := report.Build(r.Dir()); err != nil {
@@ -104,6 +105,9 @@ func (g *gatherer) writeAll(ctx context.Context, files []string) error {
 }
 
 func (g *gatherer) addPoint(ctx context.Context, p *plan.Point) error {
+	if err := g.addStandings(p); err != nil {
+		return err
+	}
 	var order []string
 	groups := map[string][]results.Record{}
 	for _, t := range p.Tests {
@@ -176,6 +180,7 @@ func (g *gatherer) addEpisodes(label results.Trial, on *plan.Part, episodes []tr
 	for i, ep := range on.Pick("", on.Test) {
 		record := episodes[i].Record
 		record.Trial = label
+		g.standings.mark(&record)
 		if err := g.lines[results.RecordsFile].Encode(record); err != nil {
 			return nil, err
 		}

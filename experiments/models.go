@@ -13,6 +13,7 @@ import (
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
+	"github.com/mempolicy/mempolicy/experiments/internal/trial"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/base/parallel"
 	"github.com/mempolicy/mempolicy/internal/base/progress"
@@ -88,7 +89,9 @@ func (r *Run) usage(ctx context.Context) ([]results.Usage, error) {
 	for _, p := range r.plan.Points {
 		for _, t := range p.Tests {
 			b.addFits(ctx, t.Policy.Name, t.Choice)
-			b.add(ctx, t.ID, t.Policy.Name, "test")
+			for _, id := range append(trial.EpisodeIDs(t), t.ID) {
+				b.add(ctx, id, t.Policy.Name, "test")
+			}
 		}
 	}
 	return b.rows, b.err

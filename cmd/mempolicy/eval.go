@@ -26,15 +26,20 @@ func newEvalCommand() *cobra.Command {
 	var f runFlags
 	var stream string
 	cmd := &cobra.Command{
-		Use:   "eval FILE_OR_RULE --stream KIND:PATH",
-		Short: "Play a policy file or a rule on a stream, without learning",
+		Use:   "eval POLICY --stream KIND:PATH",
+		Short: "Play a policy file, a rule or an outside system on a stream, without learning",
 		Long: `Play a policy file, a rule or hindsight on every episode of a stream, without learning.
 
 A file brings its own budgets, settings and seed. A rule plays with plain BM25, no cutoff
-and exact eviction. Flags override either.`,
+and exact eviction. Flags override either.
+
+POLICY may also be a contestant: a server's URL, or a Python class as FILE.py:CLASS or
+MODULE:CLASS. --set policy.KEY=VALUE sets its timeout, its version or a keyword of the class.`,
 		Example: `  mempolicy eval salience --stream locomo:locomo --memory 4096 --context 512
   mempolicy eval policy.json --stream beam:beam/100K --episodes 9-19 --out runs/check
-  mempolicy eval hindsight --stream drift --memory 1024 --context 128`,
+  mempolicy eval hindsight --stream drift --memory 1024 --context 128
+  mempolicy eval http://127.0.0.1:7437 --stream locomo:locomo --context 512
+  mempolicy eval mine.py:Mine --stream locomo:locomo --context 512`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if stream == "" {

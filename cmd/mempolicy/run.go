@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -162,7 +163,11 @@ func (f *runFlags) run(cmd *cobra.Command, config *experiments.Config) error {
 	if f.calibrate {
 		return printCalibration(cmd, run)
 	}
-	return all.WriteTable(cmd.OutOrStdout())
+	contestants, err := results.ReadContestants(run.Dir())
+	if err = cmp.Or(err, all.WriteTable(cmd.OutOrStdout())); err == nil && len(contestants) > 0 {
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "\n%s", results.ContestantsTable(contestants))
+	}
+	return err
 }
 
 func (f *runFlags) execute(ctx context.Context, run *experiments.Run, shard experiments.Shard) (*results.Results, error) {

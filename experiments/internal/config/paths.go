@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/encoder"
 	"github.com/mempolicy/mempolicy/internal/encoder/bert"
@@ -37,6 +38,10 @@ func (d *Document) resolvePaths(key string, value any, dirs ...string) any {
 	case string:
 		switch key = key[strings.LastIndex(key, ".")+1:]; {
 		case v == "":
+		case key == "python":
+			if file, class, _ := contestant.SplitClass(v); strings.HasSuffix(file, ".py") {
+				return locate(file, dirs) + ":" + class
+			}
 		case key == "path":
 			return locate(v, append(slices.Clip(dirs), DataDir()))
 		case key == "file", key == "prompts", key == "cache" && v != "off", key == "start" && d.namesFile(v):

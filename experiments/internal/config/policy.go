@@ -12,6 +12,8 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/mempolicy/mempolicy/env"
+	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
+	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/encoder"
 	"github.com/mempolicy/mempolicy/policy"
@@ -68,6 +70,8 @@ type Policy struct {
 	Agent   Agent
 	Reward  env.Reward // that it is trained with
 	File    *File      // played as it is
+	// Contestant, if set, is an outside system that plays in place of an agent.
+	Contestant *contestant.Spec
 	// Stream, if set, is the only one that it plays, in place of the config's.
 	Stream *Stream
 	// Start is the policy to begin from.
@@ -93,7 +97,7 @@ type policyKeys struct {
 func (k *policyKeys) parts() [3]string { return [3]string{k.Write, k.Forget, k.Retrieve} }
 
 func sharedPolicyKeys() []string {
-	return slices.Concat(options.Keys(new(policyKeys)), options.Keys(new(Agent)), options.Keys(new(env.Reward)))
+	return slices.Concat(options.Keys(new(policyKeys)), []string{"url", "python"}, options.Keys(new(Agent)), options.Keys(new(env.Reward)))
 }
 
 // Sources returns the policies that p starts from or is made of.
@@ -103,6 +107,9 @@ func (p *Policy) Sources() []*Policy {
 
 // Role is the most that p or any of its sources was allowed to know.
 func (p *Policy) Role() policy.Role {
+	if p.Contestant != nil {
+		return results.ContestantRole
+	}
 	if p.File != nil {
 		return cmp.Or(p.File.Role, policy.LearnedRole)
 	}
@@ -149,17 +156,13 @@ func (c *Config) readPolicies(tables []any, agent Agent) error {
 		}
 		p := &Policy{Agent: agent, Reward: c.Reward}
 		table := tables[i].(Table)
-		ownSuccess, ownSample := table["success"] != nil, table["sample"] != nil
-		if err := p.read(table); err != nil {
+		read := p.readListed
+		if entersContestant(table) {
+			read = p.readContestant
+		}
+		if err := read(table); err != nil {
 			return within(place, err)
 		}
-		if err := p.settleWriter(c.Reward); err != nil {
-			return within(place, err)
-		}
-		if p.Agent.Lookup && p.Agent.LookupPrice < agent.LookupPrice {
-			return fmt.Errorf("%s: lookup_price is below that of [agent], which the others pay; remove it, or sweep agent.lookup_price", place)
-		}
-		p.settleReward(ownSuccess, ownSample)
 		if c.Policy(p.Name) != nil {
 			return fmt.Errorf("two policies are called %q; give each its own name, and say what it is with kind", p.Name)
 		}
@@ -183,6 +186,22 @@ func (c *Config) readPolicies(tables []any, agent Agent) error {
 			return within("only", err)
 		}
 	}
+	return nil
+}
+
+// readListed is read for a [[policy]] table. p starts with the experiment's agent and reward.
+func (p *Policy) readListed(table Table) error {
+	ownSuccess, ownSample, price, reward := table["success"] != nil, table["sample"] != nil, p.Agent.LookupPrice, p.Reward
+	if err := p.read(table); err != nil {
+		return err
+	}
+	if err := p.settleWriter(reward); err != nil {
+		return err
+	}
+	if p.Agent.Lookup && p.Agent.LookupPrice < price {
+		return errors.New("lookup_price is below that of [agent], which the others pay; remove it, or sweep agent.lookup_price")
+	}
+	p.settleReward(ownSuccess, ownSample)
 	return nil
 }
 
@@ -289,6 +308,9 @@ func (c *Config) link(p *Policy) (err error) {
 		}
 	}
 	for _, source := range p.Sources() {
+		if source.Contestant != nil {
+			return fmt.Errorf("%s is a contestant, so it cannot be a start or a part; name a rule or a learner", source.Name)
+		}
 		// A file's encoder in process may go by another name, so the plan compares the models themselves.
 		renamed := source.File != nil && encoder.ID(source.Agent.Embedding) != "" && p.Agent.Embedding != ""
 		if model := source.Agent.Embedding; model != "" && model != p.Agent.Embedding && !renamed {

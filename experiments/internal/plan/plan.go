@@ -104,7 +104,7 @@ func (c *Choice) idFor(seed uint64) string {
 type Test struct {
 	ID       string
 	Policy   *config.Policy
-	Choice   *Choice // nil for an oracle
+	Choice   *Choice // nil for an oracle or a contestant
 	Fold     int
 	Seeds    []uint64
 	Course   [][]*Part
@@ -113,6 +113,7 @@ type Test struct {
 	Contexts bool
 	// Sampled says that it keeps some questions for the report.
 	Sampled bool
+	place   string // stands for the ID in the plan's, where set
 }
 
 // Hash returns a short name for values that JSON can encode.

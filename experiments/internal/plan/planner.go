@@ -49,7 +49,7 @@ func (p *planner) addPoint(ctx context.Context, settings config.Point) error {
 	}
 	p.Points, p.ID = append(p.Points, point), Hash(p.ID, settings, c.Protocol)
 	for _, t := range point.Tests {
-		p.ID = Hash(p.ID, t.ID, t.Policy.Name, t.Fold, Names(t.On), Names(slices.Concat(t.Course...)))
+		p.ID = Hash(p.ID, cmp.Or(t.place, t.ID), t.Policy.Name, t.Fold, Names(t.On), Names(slices.Concat(t.Course...)))
 	}
 	return nil
 }
@@ -94,6 +94,9 @@ func (s *scope) errorf(p *config.Policy, format string, args ...any) error {
 }
 
 func (s *scope) tests(ctx context.Context, p *config.Policy) (tests []*Test, err error) {
+	if p.Contestant != nil {
+		return s.contests(ctx, p)
+	}
 	if r := s.config.Reward; p.Method.Name == config.UpperBound && (r.Success.NeedsReader() || r.Sample > 0) {
 		return nil, s.errorf(p, "bounds evidence recall over all questions; leave it out with --only, or remove reward.success and reward.sample")
 	}

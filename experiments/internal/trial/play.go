@@ -7,6 +7,7 @@ import (
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/experiments/internal/cases"
+	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/policy"
@@ -34,6 +35,8 @@ type Episode struct {
 	Shown   [][]int     `json:"shown,omitempty"`
 	// Replies go beside Contexts, where a model answered.
 	Replies []*Reply `json:"replies,omitempty"`
+	// Tally is set for a contestant.
+	Tally *contestant.Tally `json:"tally,omitempty"`
 }
 
 // Answer returns what was shown for the nth question.
@@ -75,6 +78,9 @@ func (r *Runner) Played(t *plan.Test) (played []Played, err error) {
 }
 
 func (r *Runner) test(ctx context.Context, t *plan.Test, progress Progress) (err error) {
+	if t.Policy.Contestant != nil {
+		return r.contest(ctx, t, progress)
+	}
 	var course []Fitted
 	if t.Choice != nil {
 		if _, course, err = r.Chosen(ctx, t.Choice, t.Seeds[0], progress); err != nil {

@@ -1,6 +1,7 @@
 """A run's files as pandas tables. Nested fields become columns with dotted names."""
 
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,11 @@ def read_results(run: str | os.PathLike[str]) -> pd.DataFrame:
 
 def read_episodes(run: str | os.PathLike[str]) -> pd.DataFrame:
     """Returns a row for each test episode, policy and seed. The `score.` columns are sums over questions."""
-    return _table(_read(run, "episodes.jsonl"))
+    records = _read(run, "episodes.jsonl")
+    for record in records:
+        if record.get("unmeasured"):
+            record["score"] |= dict.fromkeys(("reward", "success", "stale"), math.nan)
+    return _table(records)
 
 
 def read_curves(run: str | os.PathLike[str]) -> pd.DataFrame:
