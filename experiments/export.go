@@ -2,9 +2,7 @@ package experiments
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,10 +21,9 @@ func Export(dir, name string) (*policy.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var index []folder.SavedPolicy
-	text, err := os.ReadFile(filepath.Join(dir, folder.IndexFile))
-	if err = cmp.Or(err, json.Unmarshal(text, &index)); err != nil {
-		return nil, fmt.Errorf("%s: %w; repeat the run's command to restore it", filepath.Join(dir, folder.IndexFile), err)
+	index, err := folder.ReadIndex(dir)
+	if err != nil {
+		return nil, err
 	}
 	var found []folder.SavedPolicy
 	var names, matched []string

@@ -101,7 +101,7 @@ func (g *gatherer) writeAll(ctx context.Context, files []string) error {
 			}
 		}
 	}
-	return g.writeIndex()
+	return folder.WriteIndex(g.Dir(), g.index)
 }
 
 func (g *gatherer) addPoint(ctx context.Context, p *plan.Point) error {

@@ -3,9 +3,6 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -101,21 +98,13 @@ func (g *gatherer) policyFile(t *plan.Test, fit *plan.Fit, fitted *trial.Fitted)
 }
 
 func (g *gatherer) savePolicy(saved folder.SavedPolicy, f *policy.File) error {
-	saved.File = path.Join(folder.Policies, fmt.Sprintf("%s.fold%d.seed%d.json", folder.FileName(saved.Name), saved.Fold, saved.Seed))
+	saved.Place()
 	g.index = append(g.index, saved)
 	text, err := f.Encode()
 	if err = cmp.Or(err, folder.Make(g.path(folder.Policies))); err != nil {
 		return err
 	}
 	return atomicfile.WriteBytes(g.path(saved.File), text)
-}
-
-func (g *gatherer) writeIndex() error {
-	text, err := json.MarshalIndent(append([]folder.SavedPolicy{}, g.index...), "", " ")
-	if err = cmp.Or(err, folder.Make(g.path(folder.Policies))); err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(g.path(folder.IndexFile), append(text, '\n'))
 }
 
 // traceBest records the first test episode under the best policy of each role

@@ -15,6 +15,7 @@ import (
 
 // An arena is a config's episodes, splits and rules of play, without its policies.
 type arena struct {
+	name  string
 	folds []*plan.Part
 	seeds []uint64
 	rules env.Config
@@ -26,20 +27,26 @@ type override struct {
 	Value any    `json:"value"`
 }
 
-func newArena(ctx context.Context, name string, overrides []override) (*arena, error) {
+// openPlayable returns a config with its overrides, and reads no data.
+func openPlayable(name string, overrides []override) (*config.Document, error) {
 	doc, err := config.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	// One rule stands in for the policies, so that the runner's own plan makes the splits.
-	standIn := []override{{"only", nil}, {"search", nil}, {"policy", []any{config.Table{"name": "fifo"}}}}
+	standIn := []override{{"only", nil}, {"search", nil}, {"baseline", nil}, {"policy", []any{config.Table{"name": "fifo"}}}}
 	for _, o := range append(overrides, standIn...) {
 		if err := doc.Put(o.Key, o.Value); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", doc.Source, o.Key, err)
 		}
 	}
 	doc.KeepMainStream()
-	if err := checkPlayable(doc); err != nil {
+	return doc, checkPlayable(doc)
+}
+
+func newArena(ctx context.Context, name string, overrides []override) (*arena, error) {
+	doc, err := openPlayable(name, overrides)
+	if err != nil {
 		return nil, err
 	}
 	p, err := plan.New(ctx, doc, true)
@@ -49,7 +56,7 @@ func newArena(ctx context.Context, name string, overrides []override) (*arena, e
 	if p.LLM != nil || p.Config.Policies[0].Agent.Embedding != "" {
 		return nil, fmt.Errorf("%s: its agent or reward calls a model, and an environment calls none; remove those keys", doc.Source)
 	}
-	a := &arena{seeds: p.Config.Seeds}
+	a := &arena{name: p.Config.Name, seeds: p.Config.Seeds}
 	for _, t := range p.Points[0].Tests {
 		a.folds = append(a.folds, t.On[0])
 	}

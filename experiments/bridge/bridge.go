@@ -3,6 +3,7 @@
 //
 // A request is one line of JSON. Its answer is one line of JSON and, after a
 // step that succeeded, one binary record for each move (see layout.append).
+// The answer to a request for credit is followed by its own (see session.credit).
 package bridge
 
 import (
@@ -14,22 +15,27 @@ import (
 	"io"
 )
 
-// protocol changes whenever the Python package must change with it.
-const protocol = 1
+// protocol rises whenever the Python package needs more of the program. Earlier clients are still served.
+const protocol = 2
 
 // A request has one of its fields set. The first opens.
 type request struct {
-	Open   *opening `json:"open"`
-	Step   []move   `json:"step"`
-	Texts  *int     `json:"texts"` // of the decision in this environment
-	Submit bool     `json:"submit"`
+	Open    *opening `json:"open"`
+	Step    []move   `json:"step"`
+	Texts   *int     `json:"texts"`  // of the decision in this environment
+	Credit  *int     `json:"credit"` // of the episode that last ended in this environment
+	Network *network `json:"network"`
+	// Submit ends a point of the entrant's sweep, and may have Curves. The reply has the next point's setup, if any.
+	Submit bool    `json:"submit"`
+	Curves []curve `json:"curves"`
 }
 
 type reply struct {
-	Error   string   `json:"error,omitempty"`
-	Setup   *setup   `json:"setup,omitempty"`
-	Endings []ending `json:"endings,omitempty"`
-	Texts   *texts   `json:"texts,omitempty"`
+	Error      string   `json:"error,omitempty"`
+	Setup      *setup   `json:"setup,omitempty"`
+	Endings    []ending `json:"endings,omitempty"`
+	Texts      *texts   `json:"texts,omitempty"`
+	Validation *float64 `json:"validation,omitempty"`
 }
 
 // Serve answers requests until in ends. A request that fails gets an error, and the session goes on.
@@ -66,8 +72,14 @@ func (s *session) handle(ctx context.Context, r *request) (answer reply, err err
 		err = errors.New("a session opens once, with its first request")
 	case r.Texts != nil:
 		answer.Texts, err = s.texts(*r.Texts)
+	case r.Credit != nil:
+		err = s.credit(ctx, *r.Credit)
+	case r.Network != nil:
+		answer.Validation, err = s.takeNetwork(ctx, r.Network)
 	case r.Submit:
-		err = s.entrant.submit()
+		if err = s.entrant.submit(r.Curves); err == nil && len(s.entrant.points) > 0 {
+			answer.Setup, err = s.enter(ctx, s.entrant, len(s.games))
+		}
 	default:
 		answer.Endings, err = s.step(ctx, r.Step)
 	}

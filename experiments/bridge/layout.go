@@ -65,13 +65,14 @@ func (l layout) append(b []byte, d *policy.Decision, reward float64, ended bool)
 
 // A kind names the columns of one kind of decision.
 type kind struct {
-	Name     string   `json:"name"`
-	Features []string `json:"features"`
+	Name     string          `json:"name"`
+	Features []string        `json:"features"`
+	Actions  []policy.Action `json:"actions"` // those that it offers
 }
 
 func describeKinds() (kinds []kind) {
 	for _, k := range policy.Kinds() {
-		described := kind{Name: k.String()}
+		described := kind{Name: k.String(), Actions: k.Actions()}
 		for _, f := range k.Features() {
 			described.Features = append(described.Features, f.Name)
 		}

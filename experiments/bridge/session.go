@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"github.com/mempolicy/mempolicy/env"
-	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
@@ -21,14 +19,17 @@ type session struct {
 	games   []game
 	entrant *entrant // nil unless the session is scored
 	records []byte   // of the latest step
+
+	replayer   env.Env // for credit
+	trajectory env.Trajectory
 }
 
 // A game is an environment and where it stands.
 type game struct {
-	env     env.Env
-	start   start
-	episode *env.Episode // nil unless one is under way
-	step    env.Step
+	env         env.Env
+	play, ended play         // the current episode, and the last to end
+	episode     *env.Episode // nil unless one is under way
+	step        env.Step
 }
 
 type opening struct {
@@ -48,30 +49,46 @@ type setup struct {
 	Folds   []map[string][]string `json:"folds"`
 	Seeds   []uint64              `json:"seeds"`
 	Notes   []string              `json:"notes"`
+	Point   []override            `json:"point"` // of the entrant's sweep
 }
 
 func (s *session) open(ctx context.Context, o *opening) (*setup, error) {
-	if o.Protocol != protocol {
+	if o.Protocol < 1 || o.Protocol > protocol {
 		return nil, fmt.Errorf("the client speaks protocol %d and the program %d; install both from one clone", o.Protocol, protocol)
 	}
 	if err := options.InRange("the number of environments", o.Envs, 1, mostEnvs); err != nil {
 		return nil, err
 	}
-	if o.Entrant != nil {
-		if err := o.Entrant.check(); err != nil {
+	if o.Entrant == nil {
+		a, err := newArena(ctx, o.Config, o.Overrides)
+		if err != nil {
 			return nil, err
 		}
-		o.Config, o.Overrides = filepath.Join(o.Entrant.Run, folder.ConfigFile), nil
+		return s.begin(a, o.Envs), nil
 	}
-	a, err := newArena(ctx, o.Config, o.Overrides)
-	if err == nil && o.Entrant != nil {
-		err = o.Entrant.enter(a)
+	if err := o.Entrant.check(); err != nil {
+		return nil, err
 	}
+	if o.Protocol == 1 && len(o.Entrant.points[0]) > 0 {
+		return nil, fmt.Errorf("%s has a sweep; to score one, install the Python package from the program's clone", o.Entrant.Run)
+	}
+	return s.enter(ctx, o.Entrant, o.Envs)
+}
+
+// enter moves to the entrant's current point.
+func (s *session) enter(ctx context.Context, e *entrant, envs int) (*setup, error) {
+	a, err := e.enter(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.arena, s.layout, s.games, s.entrant = a, newLayout(a.rules.Settings), make([]game, o.Envs), o.Entrant
-	return &setup{s.layout, describeKinds(), actionNames(), a.episodeIDs(), a.seeds, append([]string{}, a.folds[0].Notes...)}, nil
+	described := s.begin(a, envs)
+	s.entrant, described.Point = e, overridesOf(e.points[0])
+	return described, nil
+}
+
+func (s *session) begin(a *arena, envs int) *setup {
+	s.arena, s.layout, s.games = a, newLayout(a.rules.Settings), make([]game, envs)
+	return &setup{s.layout, describeKinds(), actionNames(), a.episodeIDs(), a.seeds, append([]string{}, a.folds[0].Notes...), nil}
 }
 
 // A move starts an episode in one environment, or else takes a candidate there.
@@ -85,6 +102,7 @@ type move struct {
 type ending struct {
 	Env   int            `json:"env"`
 	Score map[string]any `json:"score"`
+	Steps int            `json:"steps"`
 }
 
 func (s *session) step(ctx context.Context, moves []move) (endings []ending, err error) {
@@ -101,7 +119,7 @@ func (s *session) step(ctx context.Context, moves []move) (endings []ending, err
 		}
 		ended := m.Start == nil && g.step.Decision == nil
 		if ended {
-			endings = append(endings, ending{m.Env, s.end(g)})
+			endings = append(endings, ending{m.Env, s.end(g), len(g.play.choices)})
 		}
 		if s.records, err = s.layout.append(s.records, g.step.Decision, reward, ended); err != nil {
 			return nil, err
@@ -134,11 +152,12 @@ func (s *session) underWay(i int) (*game, error) {
 func (s *session) play(ctx context.Context, g *game, m move) (reward float64, err error) {
 	if m.Start != nil {
 		rules := s.arena.rules
-		g.start, rules.Settings.Seed = *m.Start, m.Start.Seed
+		g.play, rules.Settings.Seed = play{start: *m.Start}, m.Start.Seed
 		g.episode, _ = s.arena.episode(m.Start) // checked already
 		g.step, err = g.env.Reset(ctx, g.episode, rules)
 		return 0, err
 	}
+	g.play.choices = append(g.play.choices, m.Choice)
 	if reward = g.step.Reward; g.step.Decision != nil {
 		g.step, err = g.env.Step(ctx, m.Choice)
 		reward += g.step.Reward
@@ -149,8 +168,8 @@ func (s *session) play(ctx context.Context, g *game, m move) (reward float64, er
 
 func (s *session) end(g *game) map[string]any {
 	outcome := g.env.Outcome()
-	g.episode = nil
-	s.entrant.keep(g.start, outcome)
+	g.episode, g.ended = nil, g.play
+	s.entrant.keep(g.play.start, outcome)
 	score := outcome.Score()
 	questions := float64(max(score.Questions, 1))
 	return map[string]any{

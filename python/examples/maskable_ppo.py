@@ -5,7 +5,6 @@ python python/examples/maskable_ppo.py runs/quick runs/quick-sb3
 """
 
 import argparse
-from collections.abc import Callable
 from contextlib import closing
 
 import torch
@@ -15,7 +14,7 @@ import mempolicy
 from mempolicy.sb3 import CandidatePolicy, MemoryVecEnv
 
 
-def fit(trial: mempolicy.Trial, steps: int) -> Callable[[mempolicy.Observation], int]:
+def fit(trial: mempolicy.Trial, steps: int) -> mempolicy.Network:
     with closing(MemoryVecEnv(trial.vector_env(16, autoreset_mode="SameStep"))) as envs:
         model = MaskablePPO(
             CandidatePolicy,
@@ -30,7 +29,8 @@ def fit(trial: mempolicy.Trial, steps: int) -> Callable[[mempolicy.Observation],
             seed=trial.seed,
         )
         model.learn(steps)
-    return lambda seen: int(model.predict(seen, action_masks=seen["mask"], deterministic=True)[0])
+    assert isinstance(model.policy, CandidatePolicy)
+    return model.policy.network(trial)
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ from mempolicy._bridge import find_binary
 
 
 @contextmanager
-def serving(folder):
+def serving(folder, policy="fifo"):
     (folder / "token").write_text("sesame")
-    command = [find_binary(), "serve", "--db", folder / "m.db", "--addr", "127.0.0.1:0", "--policy", "fifo"]
+    command = [find_binary(), "serve", "--db", folder / "m.db", "--addr", "127.0.0.1:0", "--policy", policy]
     with subprocess.Popen([*command, "--token-file", folder / "token"], stderr=subprocess.PIPE, text=True) as server:
         try:
             yield next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))

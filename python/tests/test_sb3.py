@@ -31,3 +31,22 @@ def test_the_stock_policy_trains_on_a_single_environment(config):
     with gymnasium.make("mempolicy/Drift-v0", config=config) as env:
         model = MaskablePPO("MultiInputPolicy", env, n_steps=256, n_epochs=1, seed=1).learn(512)
     assert model.ep_info_buffer and model.rollout_buffer.action_masks.sum(1).min() < 33
+
+
+def test_the_actor_as_a_network_takes_the_same_slots(config):
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    from mempolicy.sb3 import CandidatePolicy
+
+    with gymnasium.make("mempolicy/Drift-v0", config=config) as env:
+        model = MaskablePPO(CandidatePolicy, env, seed=1)
+        network, rng, slots = model.policy.network(env), np.random.default_rng(1), set()
+        seen, info = env.reset(seed=1)
+        while "score" not in info:
+            slots.add(network(seen))
+            assert network(seen) == model.predict(seen, action_masks=seen["mask"], deterministic=True)[0]
+            seen, _, _, _, info = env.step(rng.integers(seen["mask"].sum()))
+        assert len(slots) > 2
+        with pytest.raises(ValueError, match="only Linear layers with ReLU"):
+            mempolicy.Network(env, {"draft": torch.nn.Sequential(torch.nn.Linear(3, 6), torch.nn.Tanh())})

@@ -5,18 +5,21 @@ from typing import Any
 import gymnasium
 
 from ._bridge import MempolicyError
-from ._games import Observation
+from ._games import Credit, Observation
 from .client import Client, ServerError
 from .env import MemoryEnv
 from .frames import read_curves, read_episodes, read_results
+from .network import Network
 from .scoring import Trial, score
 from .vector import MemoryVectorEnv
 
 __all__ = [
     "Client",
+    "Credit",
     "MemoryEnv",
     "MemoryVectorEnv",
     "MempolicyError",
+    "Network",
     "Observation",
     "ServerError",
     "Trial",

@@ -9,7 +9,7 @@ import tempfile
 import weakref
 from typing import IO, Any, cast
 
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 class MempolicyError(RuntimeError):

@@ -13,7 +13,22 @@ from ._bridge import Bridge, MempolicyError
 Observation = dict[str, Any]
 """`kind`, and for each slot its `actions`, `features` and `mask`."""
 
+Credit = dict[str, NDArray[Any]]
+"""For each step and slot of an episode: `value`, `gain`, `cost`, `seen`, `entry`, `tokens` and `removes`."""
+
 Move = dict[str, Any]
+
+_CREDIT = np.dtype(
+    [
+        ("value", "<f4"),
+        ("gain", "<f4"),
+        ("cost", "<f4"),
+        ("seen", "<f4"),
+        ("entry", "<u4"),
+        ("tokens", "<i4"),
+        ("removes", "?"),
+    ]
+)
 
 
 class Settings(TypedDict, total=False):
@@ -47,7 +62,11 @@ def opening(**settings: Unpack[Settings]) -> dict[str, Any]:
 class Games:
     def __init__(self, count: int, opening: dict[str, Any]) -> None:
         self.bridge = Bridge()
-        self.setup = self.bridge.open(envs=count, **opening)
+        self.set_up(self.bridge.open(envs=count, **opening))
+
+    def set_up(self, setup: dict[str, Any]) -> None:
+        self.setup = setup
+        self._steps: dict[int, int] = {}  # of the episode that last ended in each game
         self.slots: int = self.setup["slots"]
         self.feature_names: dict[str, list[str]] = {kind["name"]: kind["features"] for kind in self.setup["kinds"]}
         self.kinds = list(self.feature_names)
@@ -86,7 +105,15 @@ class Games:
     def play(self, moves: list[Move]) -> tuple[NDArray[np.void], dict[int, dict[str, Any]]]:
         """Returns a record for each move, and the scores of the games that have ended."""
         reply, payload = self.bridge.call({"step": moves}, len(moves) * self._record.itemsize)
-        return np.frombuffer(payload, self._record), {e["env"]: e["score"] for e in reply.get("endings", ())}
+        scores = {}
+        for ending in reply.get("endings", ()):
+            scores[ending["env"]], self._steps[ending["env"]] = ending["score"], ending["steps"]
+        return np.frombuffer(payload, self._record), scores
+
+    def credit(self, game: int) -> Credit:
+        _, payload = self.bridge.call({"credit": game}, self._steps.get(game, 0) * self.slots * _CREDIT.itemsize)
+        records = np.frombuffer(payload, _CREDIT).reshape(-1, self.slots)
+        return {name: records[name].copy() for name in _CREDIT.names or ()}
 
     def texts(self) -> tuple[str, list[str]]:
         texts = self.bridge.call({"texts": 0})[0]["texts"]
@@ -111,6 +138,7 @@ class OnePart:
     """What was left out of the data or repaired, and why."""
 
     def _open(self, count: int, settings: Settings) -> None:
+        self._settings = settings
         self._games = games = Games(count, opening(**settings))
         self._fold, self._part = settings.get("fold", 0), settings.get("part", "train")
         self.episodes, self.notes = games.episodes(self._fold, self._part), games.setup["notes"]

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from ._games import Move, Observation, OnePart, Settings
+from ._games import Credit, Move, Observation, OnePart, Settings
 
 
 class MemoryEnv(OnePart, gymnasium.Env[Observation, SupportsIndex]):
@@ -45,6 +45,10 @@ class MemoryEnv(OnePart, gymnasium.Env[Observation, SupportsIndex]):
     def texts(self) -> tuple[str, list[str]]:
         """Returns the text of the current event, and that of each candidate's entry, or "" if it has none."""
         return self._games.texts()
+
+    def credit(self) -> Credit:
+        """Returns the entry credit of every candidate at every step of the episode that ended last."""
+        return self._games.credit(0)
 
     def close(self) -> None:
         self._games.bridge.close()

@@ -1,6 +1,6 @@
 """For sb3-contrib's MaskablePPO: a `VecEnv`, and a policy over candidates. Needs the extra `sb3`."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvObs, VecEnvStepReturn
 from torch import nn
 
+from .network import Network, _Source
 from .vector import MemoryVectorEnv
 
 
@@ -112,6 +113,11 @@ class CandidatePolicy(MaskableActorCriticPolicy):
         self._hidden = hidden
         kwargs["features_extractor_class"] = _Unflattened
         super().__init__(*args, **kwargs)
+
+    def network(self, source: _Source) -> Network:
+        """Returns the actor as it stands, to be scored or saved. `source` is its trial or environment."""
+        actors = cast(_Scorers, self.mlp_extractor).actors
+        return Network(source, dict(zip(getattr(source, "unwrapped", source).kinds, actors, strict=True)))
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.mlp_extractor = _Scorers(self.observation_space, self._hidden)  # type: ignore[assignment]

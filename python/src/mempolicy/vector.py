@@ -1,13 +1,16 @@
 """Many memories that step in one round trip, and share one copy of the data."""
 
-from typing import Any, Unpack
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, Unpack
 
 import numpy as np
+from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ._games import Observation, OnePart, Settings
+from ._games import Credit, Observation, OnePart, Settings
 
 Array = NDArray[Any]
 
@@ -33,12 +36,21 @@ class MemoryVectorEnv(OnePart, VectorEnv[Observation, Array, Array]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._masks = np.ones((num_envs, self._games.slots), bool)
         self._ended = np.zeros(num_envs, bool)
+        self._own_rngs: dict[int, np.random.Generator] = {}  # of the environments that were seeded from a list
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | Array | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
-        records, _ = self._games.play([self._start(game, self.np_random, options) for game in range(self.num_envs)])
+        """With a list of seeds, each environment draws the episodes that a `MemoryEnv` would with its seed."""
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"seed has {len(seed)} values; give one number, or a list of {self.num_envs}")
+            given = {game: operator.index(own) for game, own in enumerate(seed) if own is not None}
+            self._own_rngs |= {game: seeding.np_random(own)[0] for game, own in given.items()}
+        elif seed is not None:
+            super().reset(seed=seed)
+            self._own_rngs = {}
+        records, _ = self._games.play([self._start(game, self._rng(game), options) for game in range(self.num_envs)])
         self._ended[:] = False
         return self._observe(records), {}
 
@@ -49,7 +61,7 @@ class MemoryVectorEnv(OnePart, VectorEnv[Observation, Array, Array]):
         masked = ~self._masks[np.arange(self.num_envs), slots] & ~self._ended
         records, scores = self._games.play(
             [
-                self._start(game, self.np_random) if self._ended[game] else {"env": game, "choice": choice}
+                self._start(game, self._rng(game)) if self._ended[game] else {"env": game, "choice": choice}
                 for game, choice in enumerate(np.where(masked, 0, slots).tolist())
             ]
         )
@@ -64,15 +76,22 @@ class MemoryVectorEnv(OnePart, VectorEnv[Observation, Array, Array]):
                 final = {"final_obs": self._games.observe(records[game]), "final_info": {"score": score}}
                 self._add_info(infos, final, game)
             records = records.copy()
-            records[ended], _ = self._games.play([self._start(game, self.np_random) for game in scores])
+            records[ended], _ = self._games.play([self._start(game, self._rng(game)) for game in scores])
         return self._observe(records), rewards, ended, np.zeros_like(ended), infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Says which slots of each environment hold a candidate."""
         return self._masks.copy()
 
+    def credit(self, index: SupportsIndex) -> Credit:
+        """Returns `MemoryEnv.credit` of one environment, even if that has restarted since."""
+        return self._games.credit(operator.index(index))
+
     def close_extras(self, **kwargs: Any) -> None:
         self._games.bridge.close()
+
+    def _rng(self, game: int) -> np.random.Generator:
+        return self._own_rngs.get(game, self.np_random)
 
     def _observe(self, records: NDArray[np.void]) -> Observation:
         self._masks = records["mask"] > 0
