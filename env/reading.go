@@ -81,6 +81,9 @@ func (r Reward) Asked(ep *stream.Episode) []int {
 	return positions
 }
 
+// latest is the position of the entry's last source, or -1 for an outside system's that names none.
+func (s Shown) latest() int { return slices.Max(append([]int{-1}, s.Sources...)) }
+
 // Rescore turns an oracle's outcome into one of the questions that the config's
 // reward asks, with a reader answering from the oracle's contexts if it needs one.
 func Rescore(ctx context.Context, o *Outcome, config Config) (*Outcome, error) {
@@ -101,8 +104,10 @@ func Rescore(ctx context.Context, o *Outcome, config Config) (*Outcome, error) {
 		}
 		if x != nil {
 			var shown []reader.Entry
-			for _, entry := range slices.SortedStableFunc(slices.Values(a.Entries), func(a, b Shown) int { return a.Sources[0] - b.Sources[0] }) {
-				shown = append(shown, reader.Entry{Text: entry.Text, Time: ep.Events[entry.Sources[0]].Time})
+			for _, entry := range slices.SortedStableFunc(slices.Values(a.Entries), func(a, b Shown) int { return a.latest() - b.latest() }) {
+				if shown = append(shown, reader.Entry{Text: entry.Text}); entry.latest() >= 0 {
+					shown[len(shown)-1].Time = ep.Events[entry.latest()].Time
+				}
 			}
 			if ok, err := x.mark(ctx, ep, &a, shown); err != nil {
 				return nil, err

@@ -43,24 +43,22 @@ func (g *gatherer) addStandings(p *plan.Point) error {
 			return err
 		}
 		for _, played := range all {
-			if on := t.On[played.Stream]; played.Seed == t.Seeds[0] { // any others are copies
-				g.standings.add(labelOf(p, t, played.Step, on, played.Seed).Name(), on.Budget.Memory, played.Episodes)
+			if on := t.On[played.Stream]; played.Tally != nil {
+				g.standings.add(labelOf(p, t, played.Step, on, played.Seed).Name(), on.Budget.Memory, played.Tally)
 			}
 		}
 	}
 	return nil
 }
 
-func (s *standings) add(name string, budget int, episodes []trial.Episode) {
+func (s *standings) add(name string, budget int, tally *contestant.Tally) {
 	if s.of == nil {
 		s.of = map[string]*standing{}
 	}
 	if s.of[name] == nil {
 		s.names, s.of[name] = append(s.names, name), &standing{budget: budget}
 	}
-	for _, episode := range episodes {
-		s.of[name].Add(episode.Tally)
-	}
+	s.of[name].Add(tally)
 }
 
 // mark gives a contestant's record what follows from its standing.
@@ -82,6 +80,9 @@ func (s *standings) warnings() (warnings []string) {
 			warnings = append(warnings, name+" is a reference, since it does not list what it holds.")
 		} else if own.overBudget() {
 			warnings = append(warnings, fmt.Sprintf("%s is a reference, since it held %d tokens under a budget of %d.", name, own.Held, own.budget))
+		}
+		if own.Overclaims > 0 {
+			warnings = append(warnings, fmt.Sprintf("Do not trust the evidence recall of %s: %d of its entries name more messages than they have tokens.", name, own.Overclaims))
 		}
 		if own.sourceless() {
 			warnings = append(warnings, name+" names no sources, so its evidence recall and staleness cannot be measured. Only a reader can score it.")

@@ -201,13 +201,30 @@ func TestAContextIsCutToTheBudgetAndSpendingIsCharged(t *testing.T) {
 	}
 }
 
-func TestNamingEverySourceEarnsNothingWithoutTheText(t *testing.T) {
+func TestNamingASourceEarnsNothingWithoutItsText(t *testing.T) {
 	o := newOutsider(t)
 	o.edit("recall", func(entries []object) []object {
-		return []object{{"text": "nothing", "sources": []any{entries[0]["id"]}}}
+		return []object{{"text": "nothing", "sources": []any{entries[0]["id"]}}, {"text": "", "id": entries[0]["id"]}}
 	})
 	if all, _ := execute(t, o.config(t)); all.Policies[0].Test.Success != 0 || all.Policies[0].Test.Unmeasured {
 		t.Errorf("got %+v", all.Policies[0].Test)
+	}
+}
+
+func TestDoubtfulSourcesGetAWarning(t *testing.T) {
+	for warning, extra := range map[string]func(held []object) object{
+		"names no source for": func([]object) object { return object{"text": "A note."} },
+		"Do not trust":        func(held []object) object { return object{"text": "a", "sources": []any{held[0]["id"], held[1]["id"]}} },
+	} {
+		o := newOutsider(t)
+		o.edit("recall", func(entries []object) []object {
+			o.Lock()
+			defer o.Unlock()
+			return append(entries, object{"text": "", "id": entries[0]["id"]}, extra(slices.Collect(maps.Values(o.scopes))[0]))
+		})
+		if all, _ := execute(t, o.config(t)); len(all.Warnings) != 1 || !strings.Contains(all.Warnings[0], warning) || all.Policies[0].Test.Success != 1 {
+			t.Errorf("the warnings are %q, want %q", all.Warnings, warning)
+		}
 	}
 }
 

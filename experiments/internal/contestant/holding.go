@@ -66,12 +66,8 @@ func (g *game) dueForAudit() bool {
 }
 
 // noteRecalled counts a recalled text as held if the listing left it out.
-func (g *game) noteRecalled(doc *text.Doc, sources []int) {
-	var docs []*text.Doc
-	for _, at := range sources {
-		docs = append(docs, g.analyse(g.episode.Events[at].Text))
-	}
-	if !g.tally.Unlisted && g.holding.lacks(doc, docs) {
+func (g *game) noteRecalled(doc *text.Doc, sources []*text.Doc) {
+	if !g.tally.Unlisted && g.holding.lacks(doc, sources) {
 		g.holding.add(doc)
 		g.tally.Held = max(g.tally.Held, g.holding.tokens)
 	}

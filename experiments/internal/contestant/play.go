@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -64,7 +65,7 @@ func (p *Player) Play(ctx context.Context, ep *env.Episode, number int, config e
 		Player: p, episode: ep, number: number, reward: config.Reward, positions: map[string]int{}, docs: map[string]*text.Doc{},
 		terms: Terms{Memory: config.Settings.Memory, Context: config.Settings.Context, Seed: config.Settings.Seed},
 	}
-	asked, share := config.Reward.Asked(ep)
+	asked := config.Reward.Asked(ep.Episode)
 	if err := p.within(ctx, "starting", func(ctx context.Context) error { return p.system.begin(ctx, g.terms) }); err != nil {
 		return nil, nil, err
 	}
@@ -79,7 +80,8 @@ func (p *Player) Play(ctx context.Context, ep *env.Episode, number int, config e
 	if err != nil {
 		return nil, nil, err
 	}
-	g.charge(outcome, share)
+	config.Reward.Sample = 0
+	g.charge(outcome, float64(len(asked))/float64(max(config.Reward.Scored(ep), 1)))
 	return outcome, &g.tally, nil
 }
 
@@ -178,8 +180,11 @@ func (g *game) pack(entries []entry) (shown []env.Shown, err error) {
 		if err != nil {
 			return nil, err
 		}
-		doc := g.analyse(*e.Text)
-		if g.noteRecalled(doc, sources); doc.Tokens > room {
+		if strings.TrimSpace(*e.Text) == "" { // which would be scored as its whole source
+			continue
+		}
+		doc, turns := g.analyse(*e.Text), g.distinctTexts(sources)
+		if g.noteRecalled(doc, turns); doc.Tokens > room {
 			cut = true
 			continue
 		}
@@ -188,14 +193,23 @@ func (g *game) pack(entries []entry) (shown []env.Shown, err error) {
 		} else {
 			g.tally.Sourceless += doc.Tokens
 		}
-		if doc.Tokens > 0 {
-			shown = append(shown, env.Shown{Sources: sources, Text: doc.Text})
+		if len(turns) > doc.Tokens {
+			g.tally.Overclaims++
 		}
+		shown = append(shown, env.Shown{Sources: sources, Text: doc.Text})
 	}
 	if cut {
 		g.tally.Cut++
 	}
 	return shown, nil
+}
+
+func (g *game) distinctTexts(positions []int) []*text.Doc {
+	docs := map[*text.Doc]bool{}
+	for _, at := range positions {
+		docs[g.analyse(g.episode.Events[at].Text)] = true
+	}
+	return slices.Collect(maps.Keys(docs))
 }
 
 func (g *game) sourcesOf(e entry) (positions []int, err error) {

@@ -9,6 +9,8 @@ type Tally struct {
 	// Sourced and Sourceless split the tokens of its contexts by whether their entry named a source.
 	Sourced    int `json:"sourced"`
 	Sourceless int `json:"sourceless"`
+	// Overclaims counts the entries shown that were too short to come from all their sources.
+	Overclaims int `json:"overclaims"`
 	// Cut counts the contexts that lost an entry to the budget.
 	Cut      int   `json:"cut"`
 	Observes Calls `json:"observes"`
@@ -29,7 +31,7 @@ func (c *Calls) add(more Calls) { c.Count, c.Seconds = c.Count+more.Count, c.Sec
 // Add takes in another episode.
 func (t *Tally) Add(more *Tally) {
 	t.Held, t.Unlisted = max(t.Held, more.Held), t.Unlisted || more.Unlisted
-	t.Spent, t.Cut = t.Spent+more.Spent, t.Cut+more.Cut
+	t.Spent, t.Cut, t.Overclaims = t.Spent+more.Spent, t.Cut+more.Cut, t.Overclaims+more.Overclaims
 	t.Sourced, t.Sourceless = t.Sourced+more.Sourced, t.Sourceless+more.Sourceless
 	t.Observes.add(more.Observes)
 	t.Recalls.add(more.Recalls)

@@ -22,6 +22,8 @@ type Played struct {
 	Episodes []Episode `json:"episodes"`
 	// Sample is set in a test that is Sampled, for its first seed and last step.
 	Sample [][]cases.Play `json:"sample,omitempty"`
+	// Tally is set for a contestant, under the seed that it played.
+	Tally *contestant.Tally `json:"tally,omitempty"`
 }
 
 // An Episode is how one test episode went.
@@ -35,8 +37,6 @@ type Episode struct {
 	Shown   [][]int     `json:"shown,omitempty"`
 	// Replies go beside Contexts, where a model answered.
 	Replies []*Reply `json:"replies,omitempty"`
-	// Tally is set for a contestant.
-	Tally *contestant.Tally `json:"tally,omitempty"`
 }
 
 // Answer returns what was shown for the nth question.
@@ -101,7 +101,7 @@ func (r *Runner) test(ctx context.Context, t *plan.Test, progress Progress) (err
 				if err != nil {
 					return err
 				}
-				all = append(all, Played{step, stream, seed, digest(outcomes, t.Contexts), nil})
+				all = append(all, Played{Step: step, Stream: stream, Seed: seed, Episodes: digest(outcomes, t.Contexts)})
 				if t.Sampled && seed == t.Seeds[0] && step == len(t.Course)-1 {
 					all[len(all)-1].Sample = cases.Keep(outcomes)
 				}
