@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestServeAsAContestantGetsEvalsScoreOnDrift(t *testing.T) {
 		t.Fatal(err)
 	}
 	writeText(t, "drift.jsonl", file.String())
-	checkContestantParity(t, "builtin.json", []string{"--stream", "jsonl:drift.jsonl"}, "--memory", "400", "--context", "64")
+	checkContestantParity(t, "salience", []string{"--stream", "jsonl:drift.jsonl"}, "--memory", "400", "--context", "64")
 }
 
 func TestServeAsAContestantGetsEvalsScoreOnLoCoMo(t *testing.T) {
@@ -46,8 +47,8 @@ func TestServeAsAContestantGetsEvalsScoreOnLoCoMo(t *testing.T) {
 
 func checkContestantParity(t *testing.T, policy string, data []string, budgets ...string) {
 	writeText(t, "builtin.json", string(orPanic(serve.Builtin().Encode())))
-	server := startServer(t, append([]string{"--policy", policy}, budgets...)...)
-	mustRun(t, slices.Concat([]string{"eval", policy, "--out", "inside"}, data, budgets)...)
+	mustRun(t, slices.Concat([]string{"eval", policy, "--out", "inside", "--set", "agent.parts=false"}, data, budgets)...)
+	server := startServer(t, "--policy", orPanic(filepath.Glob("inside/policies/*.seed*.json"))[0])
 	mustRun(t, slices.Concat([]string{"eval", strings.Fields(server.url)[0], "--out", "outside"}, data, budgets)...)
 	inside, outside := orPanic(results.Read("inside")).Policies[0], orPanic(results.Read("outside")).Policies[0]
 	figures := func(t results.Test) [5]float64 {

@@ -84,8 +84,8 @@ func TestTheGuideToOwnMemory(t *testing.T) {
 	if exec.Command("python3", "-c", "import sys; sys.exit(sys.version_info < (3, 11))").Run() != nil {
 		t.Skip("the guide needs python3, at 3.11 or later")
 	}
-	wantAll(t, followGuide(t, leaveClone(t), "own-memory.md"), "Notes   contestant", "best rule", "notes[budget.memory=512]")
-	wantAll(t, string(orPanic(os.ReadFile("runs/notes/report.html"))), "Outside systems", "notes[budget.memory=2048]")
+	wantAll(t, followGuide(t, leaveClone(t), "own-memory.md"), "Notes   contestant", "best rule", "notes[budget.memory=256]")
+	wantAll(t, string(orPanic(os.ReadFile("runs/notes/report.html"))), "Outside systems", "notes[budget.memory=1024]")
 	for _, s := range orPanic(results.Read("runs/notes")).Policies {
 		if s.Policy == "notes" && (s.Role != results.ContestantRole || s.Test.Success < 0.1 || s.Versus == nil) {
 			t.Errorf("%s is a %s with success %v and the comparison %v", s.Name, s.Role, s.Test.Success, s.Versus)

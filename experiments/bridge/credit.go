@@ -20,7 +20,7 @@ type creditRecord struct {
 	Value, Gain, Cost, Seen float32
 	Entry                   uint32
 	Tokens                  int32
-	Removes                 bool
+	Removes, Certain        bool
 }
 
 // credit writes a record for each slot of each step of the episode that last ended in
@@ -50,5 +50,5 @@ func (s *session) credit(ctx context.Context, i int) (err error) {
 }
 
 func creditOf(o *env.Option) creditRecord {
-	return creditRecord{o.Value(), o.Gain, o.Cost, o.Seen, o.Entry, o.Size, o.Removes}
+	return creditRecord{o.Value(), o.Gain, o.Cost, o.Seen, o.Entry, o.Size, o.Removes, o.Certain}
 }

@@ -38,6 +38,7 @@ type entrant struct {
 	run    *results.Results
 	rivals map[string][]results.Record // by group, on the main stream
 	points []config.Point              // those left, of which the first is being played
+	fixed  []override                  // at every point
 	arena  *arena
 	played map[start]*env.Outcome
 	joint  joint
@@ -95,17 +96,20 @@ func (e *entrant) findPoints() error {
 	if err != nil {
 		return err
 	}
+	if !doc.Has("agent", "parts") { // the run is from before parts, and its policies had whole messages
+		e.fixed = []override{{"agent.parts", false}}
+	}
 	e.points, err = doc.Sweep()
 	for i := 0; i < len(e.points) && err == nil; i++ {
-		_, err = openPlayable(e.configFile(), overridesOf(e.points[i]))
+		_, err = openPlayable(e.configFile(), e.overridesAt(i))
 	}
 	return err
 }
 
-func overridesOf(point config.Point) []override {
-	overrides := make([]override, len(point))
-	for i, s := range point {
-		overrides[i] = override(s)
+func (e *entrant) overridesAt(point int) []override {
+	overrides := append([]override{}, e.fixed...)
+	for _, s := range e.points[point] {
+		overrides = append(overrides, override(s))
 	}
 	return overrides
 }
@@ -119,7 +123,7 @@ func (e *entrant) group() (g results.Group) {
 
 // enter makes the arena of the first point left, checks that it is the one that the rivals played in, and takes the folder.
 func (e *entrant) enter(ctx context.Context) (*arena, error) {
-	a, err := newArena(ctx, e.configFile(), overridesOf(e.points[0]))
+	a, err := newArena(ctx, e.configFile(), e.overridesAt(0))
 	if err != nil {
 		return nil, err
 	}

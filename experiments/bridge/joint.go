@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/experiments/internal/cases"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/report"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -39,7 +40,7 @@ func (j *joint) write(run *results.Results, from, out string) error {
 		j.writePolicies(from, out),
 		extend(from, out, results.RecordsFile, j.records...), extend(from, out, folder.ContextsFile, j.contexts...),
 		extend(from, out, results.CurvesFile, j.curves...), extend[any](from, out, results.TimelinesFile),
-		extend[any](from, out, results.ContestantsFile), extend[any](from, out, folder.ConfigFile),
+		extend[any](from, out, results.ContestantsFile), extend[any](from, out, cases.File), extend[any](from, out, folder.ConfigFile),
 	); err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (s *session) enter(ctx context.Context, e *entrant, envs int) (*setup, erro
 		return nil, err
 	}
 	described := s.begin(a, envs)
-	s.entrant, described.Point = e, overridesOf(e.points[0])
+	s.entrant, described.Point = e, e.overridesAt(0)
 	return described, nil
 }
 

@@ -19,6 +19,7 @@ memory = 256
 context = 64
 
 [agent]
+parts = false
 search = "wide"
 evict_sample = 7
 

@@ -11,7 +11,8 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 import mempolicy
 
 IDS = sorted(name for name in gymnasium.registry if name.startswith("mempolicy/"))
-GENERATED = {"mempolicy/Drift-v0", "mempolicy/Tools-v0"}
+GENERATED = {"mempolicy/Drift-v0", "mempolicy/Drift-v1", "mempolicy/Tools-v0"}
+LARGE = {"LongMemEval", "Memora", "RealMem", "RHELM"}
 START = {"episode": 1, "seed": 5}
 
 
@@ -33,7 +34,7 @@ def two_towns(tmp_path):
 def test_every_stream_is_registered(mempolicy_command):
     streams = [line.split()[0] for line in mempolicy_command("list", "streams").splitlines()[1:]]
     unplayable = ["chats", "tasks"]  # one has no labels, and the other needs a model
-    assert sorted([gymnasium.spec(name).name.lower() for name in IDS] + unplayable) == streams
+    assert sorted({gymnasium.spec(name).name.lower() for name in IDS}.union(unplayable)) == streams
 
 
 @pytest.mark.parametrize("name", IDS)
@@ -44,8 +45,8 @@ def test_an_environment_passes_the_checker_and_plays_to_its_end(name, two_towns,
         keywords = {"path": shutil.copy(database, tmp_path), "part": "test"}
     if not (name in GENERATED or keywords or os.environ.get("MEMPOLICY_DATA")):
         pytest.skip("set MEMPOLICY_DATA to test on real data")
-    if "LongMemEval" in name and not os.environ.get("MEMPOLICY_SLOW"):
-        pytest.skip("set MEMPOLICY_SLOW=1 to load LongMemEval")
+    if gymnasium.spec(name).name in LARGE and not os.environ.get("MEMPOLICY_SLOW"):
+        pytest.skip("set MEMPOLICY_SLOW=1 to load the large data sets")
     with gymnasium.make(name, **keywords) as env:
         check_env(env.unwrapped, skip_render_check=True, skip_close_check=name not in GENERATED)
         observation, _ = env.reset(seed=1)

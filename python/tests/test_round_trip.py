@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 import sys
 from pathlib import Path
 
@@ -73,8 +74,10 @@ def test_a_list_of_seeds_gives_each_environment_the_episodes_and_credit_of_a_sin
     envs.close()
 
 
-def test_the_program_plays_a_network_as_python_does_and_exports_it(run, tmp_path, mempolicy_command):
-    out, checks = tmp_path / "out", []
+@pytest.mark.parametrize("parts", ["true", "false"])
+def test_the_program_plays_a_network_as_python_does_and_exports_it(config, parts, tmp_path, mempolicy_command):
+    run, out, checks = tmp_path / "run", tmp_path / "out", []
+    mempolicy_command("run", config, "--set", f"agent.parts={parts}", "--out", run)
 
     def fit(trial):
         network = random_network(trial)
@@ -136,7 +139,7 @@ def test_a_network_that_no_file_can_hold_is_refused(config):
 
 def test_each_point_of_a_sweep_is_fitted_and_scored(config, tmp_path, mempolicy_command):
     sweep = "--set", "sweep.budget.memory=[64,512]", "--set", "sweep.agent.hits=[4,40]", "--set", "seeds=[3]"
-    mempolicy_command("run", config, "--only", "fifo", *sweep, "--baseline", "fifo", "--out", tmp_path / "run")
+    mempolicy_command("run", config, "--only", "fifo", *sweep, "--baseline", "budget.memory=64", "--out", tmp_path / "run")
     slots = {}
 
     def fit(trial):
@@ -148,10 +151,23 @@ def test_each_point_of_a_sweep_is_fitted_and_scored(config, tmp_path, mempolicy_
     results = mempolicy.score(fit, run=tmp_path / "run", name="mine", out=tmp_path / "out")
     mine, fifo = (results.query(f"policy == '{name}'") for name in ("mine", "fifo"))
     assert list(mine["test.return"]) == list(fifo["test.return"]) and mine["test.return"].nunique() > 2
-    assert list(mine["versus_baseline.against"]) == list(fifo.index)
+    assert mine["versus_baseline.against"].str.startswith("mine[", na=False).sum() == 2
     assert slots[4] < slots[40] == 41
     exported = mempolicy_command("export", tmp_path / "out", "--policy", "mine[agent.hits=4,budget.memory=64]")
     assert json.loads(exported)["settings"]["memory"] == 64
+
+
+def test_a_run_from_before_parts_is_scored_on_whole_messages(run, tmp_path):
+    old = shutil.copytree(run, tmp_path / "old")
+    (old / "config.toml").write_text((run / "config.toml").read_text().replace("parts = false", ""))
+
+    def fit(trial):
+        with trial.env() as env:
+            assert env.action_space.n == 33
+        return lambda seen: int(trial.kinds[seen["kind"]] == "recall")
+
+    returns = mempolicy.score(fit, run=old, name="mine", out=tmp_path / "out")["test.return"]
+    assert returns["mine"] == returns["fifo"]
 
 
 def test_the_example_learns_from_credit(run, tmp_path, monkeypatch):

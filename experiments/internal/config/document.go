@@ -92,6 +92,12 @@ func (d *Document) Description() string {
 	return description
 }
 
+// Has reports whether a table of the config, as written, sets a key.
+func (d *Document) Has(table, key string) bool {
+	keys, _ := d.tree[table].(Table)
+	return keys[key] != nil
+}
+
 // KeepMainStream removes any [[streams]] that stand beside a [stream].
 func (d *Document) KeepMainStream() {
 	if d.tree["stream"] != nil {

@@ -14,7 +14,7 @@ Observation = dict[str, Any]
 """`kind`, and for each slot its `actions`, `features` and `mask`."""
 
 Credit = dict[str, NDArray[Any]]
-"""For each step and slot of an episode: `value`, `gain`, `cost`, `seen`, `entry`, `tokens` and `removes`."""
+"""For each step and slot of an episode: `value`, `gain`, `cost`, `seen`, `entry`, `tokens`, `removes`, `certain`."""
 
 Move = dict[str, Any]
 
@@ -27,6 +27,7 @@ _CREDIT = np.dtype(
         ("entry", "<u4"),
         ("tokens", "<i4"),
         ("removes", "?"),
+        ("certain", "?"),
     ]
 )
 
@@ -41,10 +42,17 @@ class Settings(TypedDict, total=False):
     path: str | os.PathLike[str]
     memory: int
     context: int
+    parts: bool
     overrides: Mapping[str, Any]
 
 
-_CONFIG_KEYS = {"kind": "stream.kind", "path": "stream.path", "memory": "budget.memory", "context": "budget.context"}
+_CONFIG_KEYS = {
+    "kind": "stream.kind",
+    "path": "stream.path",
+    "memory": "budget.memory",
+    "context": "budget.context",
+    "parts": "agent.parts",
+}
 
 
 def opening(**settings: Unpack[Settings]) -> dict[str, Any]:
