@@ -47,7 +47,7 @@ func TestServeAsAContestantGetsEvalsScoreOnLoCoMo(t *testing.T) {
 
 func checkContestantParity(t *testing.T, policy string, data []string, budgets ...string) {
 	writeText(t, "builtin.json", string(orPanic(serve.Builtin().Encode())))
-	mustRun(t, slices.Concat([]string{"eval", policy, "--out", "inside", "--set", "agent.parts=false"}, data, budgets)...)
+	mustRun(t, slices.Concat([]string{"eval", policy, "--out", "inside"}, data, budgets)...)
 	server := startServer(t, "--policy", orPanic(filepath.Glob("inside/policies/*.seed*.json"))[0])
 	mustRun(t, slices.Concat([]string{"eval", strings.Fields(server.url)[0], "--out", "outside"}, data, budgets)...)
 	inside, outside := orPanic(results.Read("inside")).Policies[0], orPanic(results.Read("outside")).Policies[0]
