@@ -196,10 +196,8 @@ func (l *chatLog) checkSpeaker(conversation, message record, owner string, turn 
 	if turn.role != "user" || owner == "" || turn.user == "" || turn.user == owner {
 		return nil
 	}
-	keyIn := func(r record) string {
-		return l.keys("user")[slices.IndexFunc(l.keys("user"), func(key string) bool { return r.get(key) != nil })]
-	}
-	if outer, inner := keyIn(conversation), keyIn(message); outer != inner {
+	keys := l.keys("user")
+	if outer, inner := conversation.firstKey("", keys...), message.firstKey("", keys...); outer != inner {
 		return fmt.Errorf("its %s is %.40q, and its conversation's %s is %.40q; set the option user to the key that says whose it is", inner, turn.user, outer, owner)
 	}
 	return nil

@@ -20,9 +20,11 @@ const (
 	Number Match = "number"
 	// Words ignores case, punctuation and articles, as SQuAD and HotpotQA do.
 	Words Match = "words"
+	// Choice takes an output that picks the right letter, such as "B" or "The answer is (B)".
+	Choice Match = "choice"
 )
 
-var matches = []string{string(Number), string(Words), string(Exact)}
+var matches = []string{string(Number), string(Words), string(Exact), string(Choice)}
 
 // Accepts reports whether an output is right.
 func (t *Task) Accepts(output string) bool {
@@ -38,9 +40,41 @@ func (m Match) Agrees(output, want string) bool {
 	case m == Number:
 		got, wanted := lastNumber(output), lastNumber(want)
 		return got != nil && wanted != nil && got.Cmp(wanted) == 0
+	case m == Choice:
+		letter := chosenLetter(want)
+		return letter != "" && letter == chosenLetter(output)
 	default:
 		return m == Words && overlap.ExactMatch(output, want)
 	}
+}
+
+// A bare A or I before a word is an article or a pronoun, and a small letter needs brackets or to stand alone.
+const (
+	markup        = `(?:[\s*_$"'` + "`" + `]|\\(?:boxed|text|textbf|mathrm)\{)*`
+	namedLetter   = `(?:(?i:option|choice) )?(?:[(\[]([A-Za-z])[)\]]|([A-Z])(?:[*_$"}):,;.` + "`" + `]|\s*$|\s*\n|\s+(?:[-–—(]|because|since))`
+	anotherLetter = `[*$}]*\s*(?:,|/|or|and)\s*\(?[A-Z](?:\)|\.?\s*$|,| or | and )`
+)
+
+var (
+	statedLetter  = regexp.MustCompile(`(?:(?i:answer|(?:correct|right|best) (?:option|choice))\**(?: (?:is|would be|must be)\b\**:?|:)|\\boxed\{)` + markup + namedLetter + `|([B-HJ-Z])\s)`)
+	openingLetter = regexp.MustCompile(`^` + markup + namedLetter + `|([a-z])[.)]?$)`)
+	hedge         = regexp.MustCompile(`^` + anotherLetter)
+)
+
+// chosenLetter returns the last letter that a text states as its answer or, failing that, the one
+// that it opens with. It is empty if there is none, or if several are offered.
+func chosenLetter(text string) string {
+	text = strings.TrimSpace(text)
+	match := openingLetter.FindStringSubmatchIndex(text)
+	if stated := statedLetter.FindAllStringSubmatchIndex(text, -1); stated != nil {
+		match = stated[len(stated)-1]
+	}
+	for i := 2; i < len(match); i += 2 {
+		if match[i] >= 0 && !hedge.MatchString(strings.TrimLeft(text[match[i+1]:], ")]")) {
+			return strings.ToUpper(text[match[i]:match[i+1]])
+		}
+	}
+	return ""
 }
 
 // A sign counts only where it cannot be a hyphen, as in "pages 3-5".

@@ -97,6 +97,11 @@ func TestMatches(t *testing.T) {
 		{Number, "-0.5", []string{"-1/2", "−.5", "it fell to -$0.50"}, []string{"0.5", "0-0.5", "-1/0"}},
 		{Number, "010", []string{"10", `\boxed{10}`, "80/08"}, []string{"8"}},
 		{Words, "The Hague", []string{"hague.", "the  HAGUE"}, []string{"in The Hague", ""}},
+		{Choice, "B", []string{"B", "b", "(b)", "B.", "**B**", "B) A hen", "Option B", "The answer is (B).", "Answer: B", "**Answer:** B", "the answer is B because A fails",
+			`So $\boxed{\text{B}}$`, "A. is tempting, but the correct option is B", "The answer is (C)? No, the answer is (B)"},
+			[]string{"", "A", "Bees", "Vitamin B", "B or C", "(B), (C)", "B, C and D", "The answer is (B) or (C).", "The answer is not (B)", "B. No: the answer is C", "The answer is Both"}},
+		{Choice, "A", []string{"A", "The answer is A.", "Answer: A because it fits", "A - a hen"}, []string{"A hen", "The answer is A hen", "The answer is a hen", "an", "The"}},
+		{Choice, "I", []string{"I", "I think the answer is (I)"}, []string{"I think so", "I'm unsure", "Answer: I cannot tell", "Answer: I'd guess"}},
 		{"", "A", []string{"A"}, []string{"a", "A "}},
 	} {
 		for _, output := range slices.Concat(c.right, c.wrong) {

@@ -22,7 +22,7 @@ import (
 type record map[string]any
 
 // eachRecord visits the objects at spec's path: JSON Lines, a JSON list, one indented object,
-// a table that has one of the wanted columns, or a folder of such files.
+// a Parquet file, a table that has one of the wanted columns, or a folder of such files.
 func eachRecord(spec Spec, wanted []string, visit func(path string, r record) error) error {
 	if _, err := os.Stat(spec.Path); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the %s stream finds nothing at %q; give it the path of a JSON Lines file, "+
@@ -44,7 +44,7 @@ func recordFiles(path string) ([]string, error) {
 	}
 	paths, err := jsonlFiles(path, ".json")
 	if err != nil {
-		if tables, noTables := jsonlFiles(path, ".csv", ".tsv"); noTables == nil {
+		if tables, noTables := jsonlFiles(path, ".csv", ".tsv", ".parquet"); noTables == nil {
 			return tables, nil
 		}
 	}
@@ -55,6 +55,8 @@ func readRecords(path string, wanted []string, visit func(record) error) error {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".csv", ".tsv":
 		return readTable(path, wanted, visit)
+	case ".parquet":
+		return readParquet(path, visit)
 	case ".zip", ".gz":
 		return fmt.Errorf("%s is an archive; unpack it, and give what it holds", path)
 	case ".xlsx", ".xls", ".ods":
@@ -104,15 +106,17 @@ func firstLine(path string) (first string, more bool) {
 // first returns the value of the key that the user chose or, if that is "", of
 // the first usual key that has one.
 func (r record) first(chosen string, usual ...string) any {
-	if chosen != "" {
-		return r.get(chosen)
-	}
-	for _, key := range usual {
-		if value := r.get(key); value != nil {
-			return value
-		}
+	if key := r.firstKey(chosen, usual...); key != "" {
+		return r.get(key)
 	}
 	return nil
+}
+
+func (r record) firstKey(chosen string, usual ...string) string {
+	if at := slices.IndexFunc(usual, func(key string) bool { return r.get(key) != nil }); chosen == "" && at >= 0 {
+		return usual[at]
+	}
+	return chosen
 }
 
 // get takes createdAt and "Created at" for created_at. A dot in key steps into an object.

@@ -94,7 +94,8 @@ func Benchmarks() []Benchmark {
 		}},
 	}, {
 		Name: "pbe", Summary: "text transformations given by examples",
-		Credit: "Microsoft's PROSE team", Licence: "CC BY-SA 4.0; its authors ask that it not be passed on",
+		Credit: "Microsoft's PROSE team", Licence: "CC BY-SA 4.0, but for five tasks under ODbL 1.0 and three under CC BY-SA 3.0, which its LICENSE names; " +
+			"its authors ask that it not be passed on",
 		Home: "https://github.com/microsoft/prose-benchmarks",
 		Files: []File{{
 			URL:  archive + "microsoft/prose-benchmarks/tar.gz/2d1eeeae2f4248082cee1460676f83d97e493c13",
@@ -107,6 +108,16 @@ func Benchmarks() []Benchmark {
 		Files: []File{{
 			URL:  raw + "openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data/test.jsonl",
 			Path: "test.jsonl", SHA256: "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
+		}},
+	}, {
+		Name: "mmlu-pro", Summary: "the 12,032 multiple-choice questions of MMLU-Pro's test set",
+		Credit: "Wang et al., 2024", Licence: "MIT, as its data card says; its code is under Apache-2.0",
+		Home: "https://github.com/TIGER-AI-Lab/MMLU-Pro",
+		Files: []File{{
+			URL: "https://huggingface.co/datasets/TIGER-Lab/MMLU-Pro/resolve/" +
+				"b189ec765aa7ed75c8acfea42df31fdae71f97be/data/test-00000-of-00001.parquet",
+			// The revision and hash are those that other users of the file publish.
+			Path: "test.parquet", SHA256: "0e24a191921c2f453518a537a8b2117bd137e7714d4ef1565e9ba06c1ecb9ad8",
 		}},
 	}, {
 		Name: "humaneval-js", Summary: "the 164 JavaScript programs of HumanEval-X",
