@@ -33,7 +33,7 @@ func (c *loadClient) message(n int) serve.Message {
 }
 
 // work goes on until the server dies. The message under way is then sent again.
-func (c *loadClient) work(s *serverProcess) {
+func (c *loadClient) work(s *serverProcess, rounds chan<- struct{}) {
 	route := "POST /v1/scopes/" + c.scope
 	for {
 		m := c.message(c.observed)
@@ -50,6 +50,7 @@ func (c *loadClient) work(s *serverProcess) {
 			return
 		}
 		c.rated = append(c.rated, r.ID)
+		rounds <- struct{}{}
 	}
 }
 
@@ -87,13 +88,22 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 		s := startServer(t, "--db", path, "--policy", file)
 		s.call("POST /v1/scopes/warm-up/observe", requestBody{"text": "Load the tokeniser."}, nil)
 		var working sync.WaitGroup
+		rounds := make(chan struct{})
 		for i := range clients {
 			clients[i].scope = fmt.Sprint(i)
-			working.Go(func() { clients[i].work(s) })
+			working.Go(func() { clients[i].work(s, rounds) })
 		}
-		time.Sleep(time.Duration(20+rng.IntN(200)) * time.Millisecond)
-		s.kill()
-		working.Wait()
+		go func() {
+			working.Wait()
+			close(rounds)
+		}()
+		// Counting rounds, and not time, gives a slow machine the same load.
+		left := 16 + rng.IntN(96)
+		for range rounds {
+			if left--; left == 0 {
+				s.kill()
+			}
+		}
 	}
 	m := orPanic(serve.Open(path, serve.Options{}))
 	defer m.Close()

@@ -3,6 +3,7 @@ package database
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,12 +18,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// With upgradeVariable set, the test binary opens that file, and says when it starts and ends.
+// With upgradeVariable set, the test binary opens that file, and says when it has.
 const upgradeVariable = "MEMPOLICY_TEST_UPGRADE"
 
 func TestMain(m *testing.M) {
 	if path := os.Getenv(upgradeVariable); path != "" {
-		fmt.Println("opening")
 		must(Open(path))
 		fmt.Println("open")
 		time.Sleep(time.Minute)
@@ -46,19 +46,29 @@ func largeFormat1(t *testing.T) []byte {
 	return must(os.ReadFile(path))
 }
 
-// upgradeAndKill kills a process that has been opening a file for a while or, with 0, that has opened it.
-func upgradeAndKill(t *testing.T, path string, after time.Duration) (took time.Duration) {
+// upgradeAndKill starts a process that opens a file, and kills it once the write-ahead
+// log has a size or the file is open. It returns the log's size.
+func upgradeAndKill(t *testing.T, path string, logSize int64) (reached int64) {
 	cmd := exec.CommandContext(t.Context(), must(os.Executable()))
 	cmd.Env = append(os.Environ(), upgradeVariable+"="+path)
-	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
+	stdout, opened := must(cmd.StdoutPipe()), make(chan struct{})
 	must(0, cmd.Start())
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
-	lines.Scan()
-	start := time.Now()
-	if time.Sleep(after); after == 0 && !lines.Scan() {
-		t.Fatal("the file did not open")
+	go func() {
+		bufio.NewScanner(stdout).Scan()
+		close(opened)
+	}()
+	for open := false; !open && reached < logSize; {
+		select {
+		case <-opened:
+			open = true
+		case <-time.After(50 * time.Microsecond):
+		}
+		if info, err := os.Stat(path + "-wal"); err == nil {
+			reached = info.Size()
+		}
 	}
-	return time.Since(start)
+	return reached
 }
 
 func TestKillsDuringAnUpgradeLoseNothing(t *testing.T) {
@@ -66,13 +76,15 @@ func TestKillsDuringAnUpgradeLoseNothing(t *testing.T) {
 	if os.Getenv("MEMPOLICY_SLOW") != "" {
 		kills = 100
 	}
-	old, whole, left := largeFormat1(t), time.Duration(0), map[int]int{}
+	old, whole, left := largeFormat1(t), int64(math.MaxInt64), map[int]int{}
 	for kill := range kills + 1 {
 		path := filepath.Join(t.TempDir(), "m.db")
 		must(0, os.WriteFile(path, old, 0o600))
-		// The first is left to finish, and the other kills are spread over the time that it took.
-		if took := upgradeAndKill(t, path, whole*time.Duration(kill)/time.Duration(kills)); kill == 0 {
-			whole = took
+		// The first is left to finish, and the other kills are spread over what it wrote.
+		if kill == 0 {
+			whole = upgradeAndKill(t, path, whole)
+		} else {
+			upgradeAndKill(t, path, 1+whole*int64(kill-1)/int64(kills))
 		}
 		reader := must(Read(path))
 		left[must(readFormat(reader.pool))]++
