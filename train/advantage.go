@@ -36,39 +36,58 @@ func (o creditOptions) check() error {
 //
 //	v ∇ln(1−π) = −v π/(1−π) ∇ln π.
 //
-// An eviction also charges the spared entry rent for its room, since keeping a
-// large one forces more evictions.
+// Where the outcome is certain, the option is simply weighed by its probability.
+// Keeping an entry is also charged rent for its room, since a large one forces more evictions.
 //
 // Costs are phased in over the first third of a fit. They show at once, while
 // successes are rare until something has been learned, and a policy that takes
 // them at face value learns to keep and show nothing.
 func (g *gradient) creditEntries(batch []*Rollout, done float64) {
 	costs := float32(min(1, 9*done*done))
-	var worth, room float32
-	for pass := range 2 {
-		rent := worth / max(room, 1e-9) // of the entries on the verge of eviction
+	rents := map[int]*rent{} // by stream
+	each := func(visit func(r *rent, kind policy.Kind, o *env.Option, value, weight float32, advantage *float32)) {
 		for n, r := range batch {
+			rents[r.stream] = cmp.Or(rents[r.stream], new(rent))
+			streamRent := rents[r.stream]
 			for b := range r.Blocks {
-				evicts := r.Blocks[b].Kind == policy.Evict
 				for i, end := r.optionsOf(&r.Blocks[b]); i < end; i++ {
-					o := &r.Options[i]
-					if o.Seen == 0 {
-						continue
+					if o := &r.Options[i]; o.Seen > 0 {
+						value, weight := o.Gain-costs*o.Cost, cmp.Or(r.Weight, 1)
+						if p := r.Probabilities[i]; o.Certain && o.Removes {
+							value, weight = -value, weight*p
+						} else if o.Removes {
+							value, weight = -value, weight*p/max(1-p, 0.1)
+						}
+						visit(streamRent, r.Blocks[b].Kind, o, value, weight, &g.advantages[n][i])
 					}
-					a, weight := o.Gain-costs*o.Cost, float32(1)
-					if p := r.Probabilities[i]; o.Removes {
-						a, weight = -a, p/max(1-p, 0.1)
-					}
-					if held := float32(o.Size) * o.Seen; evicts && pass == 0 {
-						worth, room = worth-weight*a, room+weight*held
-					} else if evicts {
-						a += rent * held
-					}
-					g.advantages[n][i] = weight * a
 				}
 			}
 		}
 	}
+	forget, skip := uint8(policy.Evict.Output(policy.Forget)), uint8(policy.Draft.Output(policy.Skip))
+	each(func(r *rent, kind policy.Kind, o *env.Option, value, weight float32, _ *float32) {
+		if kind == policy.Evict && o.Output == forget { // the entries on the verge of eviction
+			r.worth, r.room = r.worth-weight*value, r.room+weight*float32(o.Size)*o.Seen
+		}
+	})
+	each(func(r *rent, kind policy.Kind, o *env.Option, value, weight float32, advantage *float32) {
+		if kind == policy.Evict {
+			value += r.of(o)
+		} else if kind == policy.Draft && o.Output == skip && o.Certain {
+			value += usualRent * max(0, r.of(o))
+		}
+		*advantage = weight * value
+	})
+}
+
+// A rent is what held tokens earn.
+type rent struct{ worth, room float32 }
+
+// usualRent is the share of the rent that is charged where nothing forces a removal.
+const usualRent = 0.05
+
+func (r *rent) of(o *env.Option) float32 {
+	return r.worth / max(r.room, 1e-9) * float32(o.Size) * o.Seen
 }
 
 // returns gives each choice its discounted return, G_t = r_t + γ G_t+1.
@@ -101,7 +120,7 @@ func (g *gradient) creditReturns(batch []*Rollout) {
 				baseline = othersReturn(batch[first:][:g.Group], all[first:], n-first, b.Event)
 			}
 			for t := b.FirstChoice; t < b.FirstChoice+b.Choices; t++ {
-				g.advantages[n][r.Choices[t].FirstOption+r.Choices[t].Taken] = all[n][t] - baseline
+				g.advantages[n][r.Choices[t].FirstOption+r.Choices[t].Taken] = cmp.Or(r.Weight, 1) * (all[n][t] - baseline)
 			}
 		}
 	}

@@ -11,20 +11,39 @@ import (
 type game struct {
 	episode *env.Episode
 	config  env.Config
+	stream  int
+	weight  float32
 }
 
-// A deck deals training episodes. It takes from the stream that has given the
-// fewest questions, so that each stream yields about as much reward to learn
-// from, and shuffles a stream again when it runs out.
+// A deck deals training episodes. It takes from the stream that has had the least
+// play, and shuffles a stream again when it runs out. A stream with few questions
+// for its play gets a higher weight, so that each supplies the same share of reward.
 type deck struct {
-	streams   []Stream
-	undealt   [][]*env.Episode
-	questions []int
-	rng       *rand.Rand
+	streams []Stream
+	undealt [][]*env.Episode
+	play    []int
+	weights []float32
+	rng     *rand.Rand
 }
+
+// playOf counts an episode's questions, but one with a single question costs as much to play as one with many.
+func playOf(ep *env.Episode) int { return max(ep.Scored(), 20) }
 
 func newDeck(streams []Stream, rng *rand.Rand) *deck {
-	return &deck{streams, make([][]*env.Episode, len(streams)), make([]int, len(streams)), rng}
+	d := &deck{streams: streams, undealt: make([][]*env.Episode, len(streams)), play: make([]int, len(streams)), rng: rng}
+	var meanYield float32
+	for _, s := range streams {
+		questions, play := 0, 0
+		for _, ep := range s.Train {
+			questions, play = questions+ep.Scored(), play+playOf(ep)
+		}
+		yield := float32(max(questions, 1)) / float32(play)
+		d.weights, meanYield = append(d.weights, yield), meanYield+yield/float32(len(streams))
+	}
+	for i, yield := range d.weights {
+		d.weights[i] = meanYield / yield
+	}
+	return d
 }
 
 // deal returns the next batch, stopping early once it has left games.
@@ -39,7 +58,7 @@ func (d *deck) deal(s Schedule, left int) (games []game) {
 }
 
 func (d *deck) next() game {
-	i := slices.Index(d.questions, slices.Min(d.questions))
+	i := slices.Index(d.play, slices.Min(d.play))
 	if len(d.undealt[i]) == 0 {
 		fresh := slices.Clone(d.streams[i].Train)
 		d.rng.Shuffle(len(fresh), func(a, b int) { fresh[a], fresh[b] = fresh[b], fresh[a] })
@@ -47,8 +66,6 @@ func (d *deck) next() game {
 	}
 	ep := d.undealt[i][0]
 	d.undealt[i] = d.undealt[i][1:]
-	// An episode with one question costs as much to play as one with many.
-	const leastWeight = 20
-	d.questions[i] += max(ep.Scored(), leastWeight)
-	return game{ep, d.streams[i].Config}
+	d.play[i] += playOf(ep)
+	return game{ep, d.streams[i].Config, i, d.weights[i]}
 }

@@ -34,6 +34,19 @@ func softmax(p policy.Policy, temperature float32) Explorer {
 	}
 }
 
+// floored spreads a share epsilon of the probability evenly, so that a policy that is
+// sure of itself on one stream still tries everything on the next.
+func floored(explore Explorer, epsilon float32) Explorer {
+	return func(d *policy.Decision, out []float32) {
+		explore(d, out)
+		for i, p := range out {
+			out[i] = floor(p, epsilon, len(out))
+		}
+	}
+}
+
+func floor(p, epsilon float32, options int) float32 { return (1-epsilon)*p + epsilon/float32(options) }
+
 // shareAmongBest turns scores into equal probabilities for the highest.
 func shareAmongBest(scores []float32) {
 	best, ties := scores[0], float32(0)
@@ -93,15 +106,17 @@ func hedgeWeight(position int, c policy.Candidate) float32 {
 	return 1 / float32(1+position)
 }
 
-// sizeColumn is the feature that eviction goes by before anything is learned:
+// freedColumn is the feature that eviction goes by before anything is learned:
 // if all entries are worth the same, the largest is worth least per token.
 // Without this start, a few long turns flush the store and no reward is ever seen.
-var sizeColumn = policy.Evict.Column("form.tokens")
+var freedColumn = policy.Evict.Column("room.freed")
 
 // startingScore is what an action scores before anything is learned. Entries
 // must be written and shown before they can earn anything.
 func startingScore(k policy.Kind, output int) float32 {
 	switch action := k.Actions()[output]; {
+	case k == policy.Evict && action == policy.Update:
+		return 8 // shortening loses little, so it comes before forgetting
 	case output == 0 || k == policy.Evict || action == policy.Create:
 		return 0
 	case action == policy.Retrieve:

@@ -22,6 +22,8 @@ type gradientOptions struct {
 	Entropy float32 `json:"entropy"`
 	L2      float32 `json:"l2"`
 	WordL2  float32 `json:"word_l2"`
+	// Epsilon is the chance of a choice at random, whatever the policy says.
+	Epsilon float32 `json:"epsilon"`
 	// Minibatches is the number of steps in one pass over a batch.
 	Minibatches int `json:"minibatches"`
 }
@@ -31,7 +33,7 @@ func defaultGradientOptions() gradientOptions {
 		Schedule:       DefaultSchedule(),
 		networkOptions: networkOptions{Hidden: []int{16}, Rate: 0.01, WordRate: 1},
 		creditOptions:  creditOptions{Credit: "entry", Gamma: 1, Group: 1},
-		Entropy:        0.01, L2: 0.005, WordL2: 0.003, Minibatches: 2,
+		Entropy:        0.01, L2: 0.005, WordL2: 0.003, Epsilon: 0.01, Minibatches: 2,
 	}
 }
 
@@ -40,7 +42,7 @@ func (o *gradientOptions) check() error {
 	return cmp.Or(
 		o.networkOptions.check(), o.creditOptions.check(),
 		options.InRange("entropy", o.Entropy, 0, 100), options.InRange("minibatches", o.Minibatches, 1, 10_000),
-		options.InRange("l2", o.L2, 0, 100), options.InRange("word_l2", o.WordL2, 0, 100),
+		options.InRange("l2", o.L2, 0, 100), options.InRange("word_l2", o.WordL2, 0, 100), options.InRange("epsilon", o.Epsilon, 0, 1),
 	)
 }
 
@@ -75,7 +77,7 @@ func (g *gradient) inherit(start *policy.Spec) bool { return g.adopt(start) }
 
 func (g *gradient) Explorer(*rand.Rand) Explorer {
 	if g.explorer == nil {
-		g.explorer = softmax(compile(g.model()), 1)
+		g.explorer = floored(softmax(compile(g.model()), 1), g.Epsilon)
 	}
 	return g.explorer
 }
@@ -83,7 +85,7 @@ func (g *gradient) Explorer(*rand.Rand) Explorer {
 // begin readies the scalers and a zero advantage for every option of a batch.
 func (g *gradient) begin(batch []*Rollout) {
 	for _, n := range g.networks {
-		n.fit(batch)
+		n.refit(batch)
 	}
 	g.advantages = extend(g.advantages, max(0, len(batch)-len(g.advantages)))
 	for i, r := range batch {
@@ -159,9 +161,9 @@ func (g *gradient) differentiate(n *network, lessons []lesson, goal objective) {
 	for _, l := range lessons {
 		scores, dOut := out[start:][:l.block.Rows*outputs], n.dOut[start:]
 		for row := range l.block.Rows {
-			words := n.weights.Sum(l.Words(l.block, int32(row)))
+			given := n.given(l.Features(l.block)[row*len(n.mean):], l.Words(l.block, int32(row)))
 			for output := 1; output < outputs; output++ {
-				scores[row*outputs+output] += n.offsets[output] + words
+				scores[row*outputs+output] += n.offsets[output] + given
 			}
 		}
 		for _, c := range l.Choices[l.block.FirstChoice:][:l.block.Choices] {
@@ -190,7 +192,7 @@ func (g *gradient) slopesOf(l lesson, c env.Choice, goal objective) []float32 {
 		}
 		ratio := float32(1) // imitation climbs the log-likelihood
 		if !l.Demonstration {
-			ratio = p[i] / l.Probabilities[c.FirstOption+i]
+			ratio = floor(p[i], g.Epsilon, c.Options) / l.Probabilities[c.FirstOption+i]
 		}
 		if a > 0 && ratio <= 1+goal.clip || a < 0 && ratio >= 1-goal.clip {
 			slopes[i] = goal.advantage * a * ratio

@@ -35,6 +35,10 @@ type Rollout struct {
 	Probabilities []float32    // of each option
 	// Demonstration says that the policy to start from played it.
 	Demonstration bool
+	// Weight multiplies its credit, so that each stream of a problem supplies an equal share.
+	Weight float32
+
+	stream int // tells the streams of all fits apart
 }
 
 // A Schedule says how long a learner trains. Embed it in a learner's options.
@@ -81,6 +85,7 @@ type online struct {
 	rng     *rand.Rand
 	teacher policy.Policy
 	room    []*Rollout
+	streams int // of earlier fits
 }
 
 // An inheritor can take over another model's weights, and then needs no demonstrations.
@@ -106,7 +111,7 @@ func (o *online) Fit(ctx context.Context, p Problem) (*Result, error) {
 	if err := o.begin(p); err != nil {
 		return nil, err
 	}
-	defer func() { o.room = nil }()
+	defer func() { o.room, o.streams = nil, o.streams+len(p.Streams) }()
 	latest := Result{Search: cmp.Or(p.Streams[0].Config.Settings.Search, policy.Wide)}
 	var kept Result
 	var sinceCheck env.Score
@@ -158,6 +163,7 @@ func (o *online) play(ctx context.Context, games []game, rules *Result, demonstr
 	return batch, parallel.Each(ctx, len(games), func(ctx context.Context, i int) error {
 		r, config := batch[i], rules.Config(games[i].config)
 		r.Episode, r.Labelled, r.Demonstration = games[i].episode, o.labelled, demonstrate
+		r.Weight, r.stream = games[i].weight, o.streams+games[i].stream
 		config.Settings.Seed = rngs[i].Uint64()
 		return r.play(ctx, config, explorers[i], rngs[i])
 	})

@@ -42,6 +42,8 @@ type network struct {
 	weights policy.WordWeights // nil until a row has words
 	offsets []float32          // added to the outputs, and not trained
 
+	bypassed bool
+
 	adam          nn.Adam
 	work          nn.Workspace
 	x, dOut, grad []float32
@@ -60,7 +62,6 @@ func newNetworks(o networkOptions, without []string, rng *rand.Rand) (all networ
 		}
 		all = append(all, n)
 	}
-	all[policy.Evict].relay(sizeColumn, policy.Evict.Output(policy.Forget), 2)
 	return all
 }
 
@@ -78,30 +79,37 @@ func (n *network) bypass() {
 		outgoing := weights[(output-1)*len(bias):][:len(bias)]
 		clear(outgoing)
 		outgoing[output], bias[output] = 1, -lift
-		if hiddenBias[output-1] < lift/2 { // the first call
+		if !n.bypassed {
 			hiddenBias[output-1] = lift
 			for input := range n.mean {
 				n.mlp.Params[input*len(hiddenBias)+output-1] = 0
 			}
 		}
 	}
+	n.bypassed = true
 }
 
-// relay sets aside the first unit of each layer to carry one input to one output.
-func (n *network) relay(input, output int, weight float32) {
-	last := len(n.mlp.Sizes) - 2
-	for i := range last {
-		weights, bias := n.mlp.Layer(i)
-		for at := 0; at < len(weights); at += len(bias) {
-			weights[at] = 0
-		}
-		weights[input*len(bias)], input = 1, 0
-		if i == 0 {
-			bias[0] = 2 // keeps the unit active down to two deviations below the mean
+// refit takes a batch into the scaler, and changes the first layer so that no output moves.
+func (n *network) refit(batch []*Rollout) {
+	moved := n.fit(batch)
+	weights, bias := n.mlp.Layer(0)
+	for i, gain := range moved.gain {
+		outgoing := weights[i*len(bias):][:len(bias)]
+		nn.Axpy(moved.offset[i], outgoing, bias)
+		for j := range outgoing {
+			outgoing[j] *= gain
 		}
 	}
-	weights, bias := n.mlp.Layer(last)
-	weights[input*len(bias)+output] = weight
+}
+
+// given is the part of a row's scores that is not learned by the layers: its words
+// and, in an eviction, the log of the tokens freed. So the layers learn an entry's
+// worth, and that is divided by its size exactly.
+func (n *network) given(row []float32, words []uint16) float32 {
+	if n.kind == policy.Evict {
+		return n.weights.Sum(words) + row[freedColumn]
+	}
+	return n.weights.Sum(words)
 }
 
 // model shares the word weights with the networks.
@@ -115,6 +123,7 @@ func (all networks) model() policy.Model {
 		}
 		nn.Axpy(1, n.offsets, layers[len(layers)-1].Bias)
 		m[n.kind.String()] = n.scorer(layers, n.weights)
+		m[n.kind.String()].PerToken = n.kind == policy.Evict
 	}
 	return m
 }
@@ -139,13 +148,15 @@ func (all networks) adopt(start *policy.Spec) bool {
 		sameSize := func(a, b policy.Layer) bool { return len(a.Bias) == len(b.Bias) }
 		switchedOff := slices.Contains(n.scale, 0) || !n.words
 		if start.Model == nil || start.Part(n.kind) != start || switchedOff ||
-			theirs != nil && (!slices.Equal(theirs.Features, ours.Features) || !slices.EqualFunc(theirs.Layers, ours.Layers, sameSize)) {
+			theirs != nil && (!slices.Equal(theirs.Features, ours.Features) || theirs.PerToken != ours.PerToken ||
+				!slices.EqualFunc(theirs.Layers, ours.Layers, sameSize)) {
 			return false
 		}
 	}
 	for _, n := range all {
 		if theirs := start.Model[n.kind.String()]; theirs != nil {
 			n.mean, n.scale, n.weights, n.fitted = slices.Clone(theirs.Mean), slices.Clone(theirs.Scale), slices.Clone(theirs.Words), true
+			n.least, n.most = slices.Clone(theirs.Least), slices.Clone(theirs.Most)
 			clear(n.offsets)
 			for i, l := range theirs.Layers {
 				weights, bias := n.mlp.Layer(i)

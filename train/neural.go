@@ -46,7 +46,7 @@ func newNeural(table map[string]any, labelled bool) (Trainer, error) {
 	o := neuralOptions{
 		Schedule:       DefaultSchedule(),
 		networkOptions: networkOptions{Hidden: []int{16}, Rate: 0.01, WordRate: 4},
-		Steps:          1000, L2: 20, WordL2: 0.5, Rent: 0.05, Temperature: 1, Epsilon: 0.2, Replays: 4,
+		Steps:          1000, L2: 20, WordL2: 0.5, Rent: usualRent, Temperature: 1, Epsilon: 0.2, Replays: 4,
 	}
 	o.labelled = labelled
 	if err := options.Decode(table, &o); err != nil {
@@ -94,7 +94,7 @@ func (l *neural) Explorer(*rand.Rand) Explorer {
 
 func (l *neural) Learn(batch []*Rollout, done float64) {
 	for _, n := range l.networks {
-		n.fit(batch)
+		n.refit(batch)
 	}
 	for _, r := range batch {
 		l.replay.add(r, l.networks, l.Replays, l.rng)
@@ -123,11 +123,13 @@ func (l *neural) fitKind(n *network, steps int, done float64) {
 		if c.benefit.total()+c.harm.total() == 0 {
 			continue
 		}
-		n.offsets[output] = c.logOdds()
+		n.offsets[output] = c.logOdds() - c.freed
 		if c.removes && n.kind != policy.Evict {
 			n.offsets[output] -= l.Caution
 		}
-		if c.benefit.total() > 0 && c.harm.total() > 0 {
+		// Shortening so seldom does harm that only its overall odds can be learned.
+		shortens := n.kind == policy.Evict && n.kind.Actions()[output] == policy.Update
+		if !shortens && c.benefit.total() > 0 && c.harm.total() > 0 {
 			contests, outcomes = append(contests, c), min(outcomes, c.outcomes)
 		}
 	}
@@ -158,12 +160,12 @@ func (l *neural) descend(n *network, contests []*contest, wordRate float32) {
 		l.drawn = append(l.drawn, c.benefit.draw(l.rng), c.harm.draw(l.rng))
 	}
 	for _, s := range l.drawn {
-		n.x = append(n.x, s.row...)
+		n.x = n.add(n.x, s.row)
 	}
 	out := n.forward()
 	for i, s := range l.drawn {
 		cell := i*len(n.offsets) + int(s.Output)
-		predicted := 1 / (1 + float32(math.Exp(float64(-out[cell]-n.weights.Sum(s.words)))))
+		predicted := 1 / (1 + float32(math.Exp(float64(contests[0].freed-out[cell]-n.given(s.row, s.words)))))
 		n.dOut[cell] = (predicted - float32(1-i%2)) / (2 * pairs)
 	}
 	for i, s := range l.drawn {

@@ -25,7 +25,7 @@ func observations(r *Rollout, rng *rand.Rand) iter.Seq[observation] {
 			observation
 			times int
 		}
-		var spared []sparing // by entry
+		var spared []sparing // by entry and output
 		var counted []bool   // by row and output
 		for b := range r.Blocks {
 			block := &r.Blocks[b]
@@ -45,11 +45,12 @@ func observations(r *Rollout, rng *rand.Rand) iter.Seq[observation] {
 					}
 					continue
 				}
-				spared = extend(spared, max(0, int(o.Entry)+1-len(spared)))
-				if s := &spared[o.Entry]; rng.IntN(s.times+1) == 0 {
+				at := int(o.Entry)*(outputs-1) + int(o.Output) - 1
+				spared = extend(spared, max(0, at+1-len(spared)))
+				if s := &spared[at]; rng.IntN(s.times+1) == 0 {
 					s.observation = seen
 				}
-				spared[o.Entry].times++
+				spared[at].times++
 			}
 		}
 		for _, s := range spared {

@@ -75,7 +75,7 @@ func (l *ppo) creditByCritic(batch []*Rollout) {
 		for t := len(r.Choices) - 1; t >= 0; t-- {
 			c := r.Choices[t]
 			advantage = c.Reward + l.Gamma*values[t+1] - values[t] + l.Gamma*l.options.Lambda*advantage
-			l.advantages[n][c.FirstOption+c.Taken], targets[t] = advantage, advantage+values[t]
+			l.advantages[n][c.FirstOption+c.Taken], targets[t] = cmp.Or(r.Weight, 1)*advantage, advantage+values[t]
 		}
 		l.critic.expect(r, targets)
 	}

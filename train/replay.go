@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// A sample is a stored observation, with its row standardised.
+// A sample is a stored observation.
 type sample struct {
 	env.Option
 	row   []float32
@@ -18,24 +19,24 @@ type sample struct {
 
 // A replay keeps the observations of the latest plays of each episode.
 type replay struct {
-	plays   []play // oldest first
-	size    int    // samples
-	scratch []*sample
+	plays []play // oldest first
+	size  int    // samples
 }
 
 type play struct {
-	episode *env.Episode
-	samples [][]sample // by kind
-	size    int
+	episode           *env.Episode
+	stream, questions int
+	samples           [][]sample // by kind
+	size              int
 }
 
-// mostSamples bounds a replay at about 200 MB.
+// mostSamples bounds a replay at about 300 MB.
 const mostSamples = 400_000
 
 func (r *replay) add(rollout *Rollout, scalers networks, playsKept int, rng *rand.Rand) {
-	p := play{episode: rollout.Episode, samples: make([][]sample, len(scalers))}
+	p := play{episode: rollout.Episode, stream: rollout.stream, questions: rollout.Score.Questions, samples: make([][]sample, len(scalers))}
 	for o := range observations(rollout, rng) {
-		s := sample{Option: *o.Option, row: scalers[o.kind].add(nil, o.row)}
+		s := sample{Option: *o.Option, row: slices.Clone(o.row)}
 		if scalers[o.kind].words {
 			s.words = slices.Clone(o.words)
 		}
@@ -51,7 +52,13 @@ func (r *replay) add(rollout *Rollout, scalers networks, playsKept int, rng *ran
 		}
 	}
 	for r.size > mostSamples && len(r.plays) > 1 {
-		r.drop(0)
+		sizes, largest := map[int]int{}, p.stream
+		for _, p := range r.plays {
+			if sizes[p.stream] += p.size; sizes[p.stream] > sizes[largest] {
+				largest = p.stream
+			}
+		}
+		r.drop(slices.IndexFunc(r.plays, func(p play) bool { return p.stream == largest }))
 	}
 }
 
@@ -66,33 +73,48 @@ type contest struct {
 	removes       bool
 	// outcomes is the effective number of independent samples on the scarcer side.
 	outcomes float64
+	// freed is the mean log of the tokens that an eviction frees, over both urns.
+	freed float32
 }
 
-// contest counts the room that a removal frees as a benefit, at rent times what
-// a token held earns on average.
-func (r *replay) contest(k policy.Kind, output int, rent float32) *contest {
-	samples := r.scratch[:0]
-	var gain, room float32
-	episodes := map[*env.Episode]bool{}
+// contest gives each stream the same weight, however many questions it has. It counts the
+// room that a removal frees as a benefit, at a share of what a token earns in that stream.
+func (r *replay) contest(k policy.Kind, output int, share float32) *contest {
+	rented := output
+	if k == policy.Evict {
+		rented = k.Output(policy.Forget)
+	}
+	rents, questions, episodes := map[int]*rent{}, map[int]int{}, map[*env.Episode]bool{}
+	all, samples := 0, 0
 	for _, p := range r.plays {
-		episodes[p.episode] = true
-		for i := range p.samples[k] {
-			if s := &p.samples[k][i]; int(s.Output) == output {
-				samples = append(samples, s)
-				gain, room = gain+s.Gain, room+float32(s.Size)*s.Seen
+		rents[p.stream], episodes[p.episode] = cmp.Or(rents[p.stream], new(rent)), true
+		questions[p.stream], all, samples = questions[p.stream]+p.questions, all+p.questions, samples+len(p.samples[k])
+		for i, sum := 0, rents[p.stream]; i < len(p.samples[k]); i++ {
+			if s := &p.samples[k][i]; int(s.Output) == rented {
+				sum.worth, sum.room = sum.worth+s.Gain, sum.room+float32(s.Size)*s.Seen
 			}
 		}
 	}
-	r.scratch = samples
-	c := &contest{benefit: newUrn(len(samples)), harm: newUrn(len(samples))}
-	for _, s := range samples {
-		benefit, harm := s.Gain, s.Cost
-		if s.Removes {
-			benefit, harm, c.removes = s.Cost+rent*gain/max(room, 1)*float32(s.Size)*s.Seen, s.Gain, true
+	c := &contest{benefit: newUrn(samples), harm: newUrn(0)}
+	for _, p := range r.plays {
+		weight, streamRent := float32(max(all, 1))/float32(len(questions)*max(questions[p.stream], 1)), rents[p.stream]
+		for i := range p.samples[k] {
+			s := &p.samples[k][i]
+			if int(s.Output) != output {
+				continue
+			}
+			benefit, harm := s.Gain, s.Cost
+			if s.Removes {
+				benefit, harm, c.removes = s.Cost+share*streamRent.of(&s.Option), s.Gain, true
+			}
+			c.benefit.add(s, weight*benefit)
+			c.harm.add(s, weight*harm)
+			if k == policy.Evict {
+				c.freed += weight * (benefit + harm) * s.row[freedColumn]
+			}
 		}
-		c.benefit.add(s, benefit)
-		c.harm.add(s, harm)
 	}
+	c.freed /= float32(max(c.benefit.total()+c.harm.total(), 1e-9))
 	c.outcomes = min(c.benefit.effectiveSize(), c.harm.effectiveSize()) * float64(len(episodes)) / float64(len(r.plays))
 	return c
 }

@@ -71,17 +71,40 @@ type ridge struct {
 	root            mat.TriDense  // R, where A⁻¹ = R Rᵀ
 	weight, squares float64       // Σ w, and Σ w y²
 	removes         bool
+	lambda          float64
 
-	pending []float64 // rows √w x that are not yet in a
+	unsolved bool
+	pending  []float64 // rows √w x that are not yet in a
 }
 
 func newRidge(inputs int, lambda float64) *ridge {
-	r := &ridge{a: mat.NewSymDense(inputs+1, nil), b: mat.NewVecDense(inputs+1, nil), theta: mat.NewVecDense(inputs+1, nil)}
+	r := &ridge{lambda: lambda, a: mat.NewSymDense(inputs+1, nil), b: mat.NewVecDense(inputs+1, nil), theta: mat.NewVecDense(inputs+1, nil)}
 	for i := range inputs {
 		r.a.SetSym(i, i, lambda)
 	}
 	r.a.SetSym(inputs, inputs, 1)
 	return r
+}
+
+// follow restates the sums for rows that the scaler has moved, where x′ = (x − offset) / gain.
+func (r *ridge) follow(moved shift) {
+	n, a := len(moved.gain), r.a.RawSymmetric()
+	if n == 0 {
+		return
+	}
+	b, theta, total := r.b.RawVector().Data, r.theta.RawVector().Data, r.a.At(n, n)-1
+	for i := range n {
+		gain, offset, row := float64(moved.gain[i]), float64(moved.offset[i]), a.Data[i*a.Stride:][:n+1]
+		row[i] -= r.lambda
+		centred := row[n] - offset*total
+		for j := i; j < n; j++ {
+			row[j] = (row[j] - offset*a.Data[j*a.Stride+n] - float64(moved.offset[j])*centred) / (gain * float64(moved.gain[j]))
+		}
+		row[i], row[n] = row[i]+r.lambda, centred/gain
+		b[i] = (b[i] - offset*b[n]) / gain
+		theta[n], theta[i] = theta[n]+theta[i]*offset, theta[i]*gain
+	}
+	r.unsolved = true
 }
 
 // observe adds the outcome y for x with weight w, and returns the old estimate for x.
@@ -97,12 +120,13 @@ func (r *ridge) observe(x []float32, y, w float64) (estimate float64) {
 }
 
 func (r *ridge) solve() {
-	if len(r.pending) == 0 {
+	if len(r.pending) > 0 {
+		rows := mat.NewDense(len(r.pending)/r.b.Len(), r.b.Len(), r.pending)
+		r.a.SymRankK(r.a, 1, rows.T())
+	} else if !r.unsolved {
 		return
 	}
-	rows := mat.NewDense(len(r.pending)/r.b.Len(), r.b.Len(), r.pending)
-	r.a.SymRankK(r.a, 1, rows.T())
-	r.pending = r.pending[:0]
+	r.pending, r.unsolved = r.pending[:0], false
 	// LAPACK is called directly, since package mat also estimates condition
 	// numbers, which takes longer than the rest. A is positive definite by construction.
 	a := r.a.RawSymmetric()
@@ -120,14 +144,19 @@ func (r *ridge) spread() float64 { return math.Sqrt(r.squares / r.weight) }
 
 func (l *linear) Learn(batch []*Rollout, _ float64) {
 	for _, k := range l.kinds {
-		k.fit(batch)
+		moved := k.fit(batch)
+		for _, arm := range k.arms {
+			if arm != nil {
+				arm.follow(moved)
+			}
+		}
 	}
 	var x []float32
 	for _, r := range batch {
 		for o := range observations(r, l.rng) {
 			k := l.kinds[o.kind]
 			x = append(k.add(x[:0], o.row), 1)
-			l.observe(k, x, o)
+			l.observe(k, x, o, float64(cmp.Or(r.Weight, 1)))
 		}
 	}
 	for _, k := range l.kinds {
@@ -139,13 +168,18 @@ func (l *linear) Learn(batch []*Rollout, _ float64) {
 	}
 }
 
-func (l *linear) observe(k *linearKind, x []float32, o observation) {
+func (l *linear) observe(k *linearKind, x []float32, o observation, weight float64) {
 	if k.arms[o.Output] == nil {
 		k.arms[o.Output] = newRidge(len(o.row), l.Ridge)
 		k.arms[o.Output].removes = o.Removes
 	}
 	// An entry held for half of the questions shows half of its worth.
 	y, w := float64(o.Value()/o.Seen), float64(o.Seen)
+	if o.Removes { // its outcome is a sum over questions, where a retrieval's is of one
+		y *= weight
+	} else {
+		w *= weight
+	}
 	if o.kind == policy.Evict {
 		const usualSize = 32 // keeps outcomes near the scale of a reward
 		size := float64(max(o.Size, 1)) / usualSize
@@ -168,7 +202,7 @@ func (l *linear) model(theta func(*ridge) mat.Vector) policy.Model {
 			if arm == nil {
 				layer.Bias[output] = startingScore(k.kind, output)
 				if k.kind == policy.Evict {
-					layer.Weights[sizeColumn*outputs+output] = 1
+					layer.Weights[freedColumn*outputs+output] = 1
 				}
 				continue
 			}

@@ -10,13 +10,18 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// A scaler standardises the rows of one kind of decision. It is fitted to the
-// first batch that has any, and then stays fixed, so that weights keep their meaning.
+// A scaler standardises the rows of one kind of decision, and clips them to the range
+// that it has seen. It goes on learning from every batch, of every stream.
 type scaler struct {
 	kind        policy.Kind
-	mean, scale []float32
-	words       bool // the hashed words may be used
+	trust       []float32 // 0 for a feature that is switched off
+	words       bool      // the hashed words may be used
 	fitted      bool
+	mean, scale []float32
+	least, most []float32 // nil until fitted
+
+	rows         float64
+	sum, squares []float64
 }
 
 // trust widens the scale of the groups that relate two texts, which loosens the
@@ -26,48 +31,83 @@ type scaler struct {
 var trust = map[string]float32{"pair": 2, "rival": 2, "staleness": 3, "order": 2, "target": 0.25}
 
 func newScaler(k policy.Kind, without []string) scaler {
-	features := k.Features()
-	s := scaler{kind: k, mean: make([]float32, len(features)), scale: make([]float32, len(features))}
+	width := len(k.Features())
+	s := scaler{kind: k, trust: make([]float32, width), mean: make([]float32, width), sum: make([]float64, width), squares: make([]float64, width)}
 	s.words = !slices.Contains(without, policy.WordsGroup)
-	for i, f := range features {
+	for i, f := range k.Features() {
 		if !slices.Contains(without, f.Group) {
 			prefix, _, _ := strings.Cut(f.Name, ".")
-			s.scale[i] = cmp.Or(trust[prefix], 1)
+			s.trust[i] = cmp.Or(trust[prefix], 1)
 		}
 	}
+	s.scale = slices.Clone(s.trust)
 	return s
 }
 
-func (s *scaler) fit(batch []*Rollout) {
-	if s.fitted {
-		return
-	}
-	width, rows := len(s.mean), 0.0
-	sum, squares, largest := make([]float64, width), make([]float64, width), make([]float64, width)
+// A shift says how a fit has moved standardised rows: old = gain · new + offset. Weights
+// that are changed to match give the same outputs as before. It is empty if none need change.
+type shift struct{ gain, offset []float32 }
+
+// fit takes in an even sample of each rollout's rows.
+func (s *scaler) fit(batch []*Rollout) (moved shift) {
+	before := s.rows
 	for _, r := range batch {
-		for b := range r.Blocks {
-			if block := &r.Blocks[b]; block.Kind == s.kind {
-				rows += float64(block.Rows)
-				for row := range slices.Chunk(r.Features(block), width) {
-					for i, x := range row {
-						sum[i] += float64(x)
-						squares[i] += float64(x) * float64(x)
-						largest[i] = max(largest[i], math.Abs(float64(x)))
-					}
-				}
-			}
-		}
+		s.sample(r)
 	}
-	if s.fitted = rows > 0; !s.fitted {
-		return
+	if s.rows == before {
+		return moved
 	}
-	for i := range width {
-		mean := sum[i] / rows
-		s.mean[i] = float32(mean)
+	for i := range s.mean {
+		mean, scale := float32(s.sum[i]/s.rows), s.trust[i]
 		// A rare flag would otherwise stand dozens of deviations from its mean.
 		const mostDeviations = 8
-		if variance := squares[i]/rows - mean*mean; variance > 1e-8 {
-			s.scale[i] /= float32(max(math.Sqrt(variance), (largest[i]-math.Abs(mean))/mostDeviations))
+		if variance := s.squares[i]/s.rows - math.Pow(s.sum[i]/s.rows, 2); variance > 1e-8 {
+			scale /= max(float32(math.Sqrt(variance)), max(s.most[i]-mean, mean-s.least[i])/mostDeviations)
+		}
+		if gain := float32(1); s.fitted {
+			if scale != 0 {
+				gain = s.scale[i] / scale
+			}
+			moved.gain, moved.offset = append(moved.gain, gain), append(moved.offset, (mean-s.mean[i])*s.scale[i])
+		}
+		s.mean[i], s.scale[i] = mean, scale
+	}
+	s.fitted = true
+	return moved
+}
+
+func (s *scaler) sample(r *Rollout) {
+	const enough = 1024
+	rows, width := 0, len(s.mean)
+	for b := range r.Blocks {
+		if r.Blocks[b].Kind == s.kind {
+			rows += r.Blocks[b].Rows
+		}
+	}
+	step, at := 1+rows/enough, 0
+	for b := range r.Blocks {
+		block := &r.Blocks[b]
+		if block.Kind != s.kind {
+			continue
+		}
+		for ; at < block.Rows; at += step {
+			s.count(r.Features(block)[at*width:][:width])
+		}
+		at -= block.Rows
+	}
+}
+
+func (s *scaler) count(row []float32) {
+	if s.rows++; s.least == nil {
+		s.least, s.most = slices.Clone(row), slices.Clone(row)
+	}
+	for i, x := range row {
+		s.sum[i] += float64(x)
+		s.squares[i] += float64(x) * float64(x)
+		if x < s.least[i] {
+			s.least[i] = x
+		} else if x > s.most[i] {
+			s.most[i] = x
 		}
 	}
 }
@@ -75,8 +115,15 @@ func (s *scaler) fit(batch []*Rollout) {
 // add appends the standardised rows to x.
 func (s *scaler) add(x, rows []float32) []float32 {
 	x = append(x, rows...)
-	nn.Standardise(x[len(x)-len(rows):], s.mean, s.scale)
+	s.standardise(x[len(x)-len(rows):])
 	return x
+}
+
+func (s *scaler) standardise(rows []float32) {
+	if s.least != nil {
+		nn.Clamp(rows, s.least, s.most)
+	}
+	nn.Standardise(rows, s.mean, s.scale)
 }
 
 // scorer returns a scorer that reads rows through s.
@@ -86,7 +133,7 @@ func (s *scaler) scorer(layers []policy.Layer, words policy.WordWeights) *policy
 		names[i] = f.Name
 	}
 	return &policy.Scorer{
-		Features: names, Mean: slices.Clone(s.mean), Scale: slices.Clone(s.scale),
+		Features: names, Mean: slices.Clone(s.mean), Scale: slices.Clone(s.scale), Least: slices.Clone(s.least), Most: slices.Clone(s.most),
 		Actions: s.kind.Actions(), Layers: layers, Words: words,
 	}
 }
