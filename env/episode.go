@@ -30,10 +30,7 @@ type Episode struct {
 func Prepare(ctx context.Context, episodes []*stream.Episode) ([]*Episode, error) {
 	prepared := make([]*Episode, len(episodes))
 	var docs sync.Map
-	analysers := sync.Pool{New: func() any { return new(text.Analyser) }}
 	err := parallel.Each(ctx, len(episodes), func(_ context.Context, i int) error {
-		analyser := analysers.Get().(*text.Analyser)
-		defer analysers.Put(analyser)
 		ep := &Episode{Episode: episodes[i], docs: make([]*memory.Doc, len(episodes[i].Events))}
 		for at := range ep.Events {
 			event := &ep.Events[at]
@@ -44,14 +41,14 @@ func Prepare(ctx context.Context, episodes []*stream.Episode) ([]*Episode, error
 			}
 			doc, known := docs.Load(event.Text)
 			if !known {
-				doc, _ = docs.LoadOrStore(event.Text, analyser.Analyse(event.Text))
+				doc, _ = docs.LoadOrStore(event.Text, text.Analyse(event.Text))
 			}
 			ep.docs[at] = doc.(*memory.Doc)
 			if isScored(event) {
 				ep.scored++
 			}
 		}
-		ep.prepareSchemes(analyser)
+		ep.prepareSchemes()
 		prepared[i] = ep
 		return nil
 	})

@@ -34,7 +34,7 @@ type account struct {
 	inherited  bool    // from the memory that the episode started with
 	first      float32 // what a tool saved when it first helped
 	fragile    float32 // the part of its gain that its terse form would not earn
-	missed     float32 // what it would have gained since it was dropped
+	missed     line    // what it would have earned since it was dropped
 	closed     int     // questions scored when it left the store
 	left       int     // the position at which it did
 	mergedInto uint64  // the later entry that stands for it, or 0
@@ -84,9 +84,8 @@ func (e *Env) post(c agent.Change) {
 		a.fate, a.closed, a.left = evicted, l.asked, e.at
 		if r.Cause == agent.Replaced || r.Cause == agent.Rewritten {
 			a.fate = superseded
-		} else {
-			e.keepGhost(r.Entry)
 		}
+		e.keepGhost(r.Entry)
 	}
 	if e.watch != nil {
 		e.watch(c)

@@ -9,15 +9,15 @@ import (
 
 // An entry that is dropped before its question earns nothing, so a learner would see
 // only what it already keeps. While it trains, each question is therefore asked again of
-// the entries that were skipped or evicted. The reward scores those that the
-// search would have found, and their accounts get what they would have gained.
+// the entries that were skipped, replaced or evicted. The reward scores those that the
+// search would have found, and their accounts get what they would have earned.
 
 // rehearses reports whether dropped entries are being credited. A reader would have to be paid for each.
 func (e *Env) rehearses() bool {
 	return e.trajectory != nil && !e.trajectory.Labelled && e.examiner == nil
 }
 
-// keepGhost keeps a copy of an entry that is being dropped, unless it could never gain anything.
+// keepGhost keeps a copy of an entry that is being dropped, unless it could never be evidence or stale.
 func (e *Env) keepGhost(entry *memory.Entry) {
 	named := func(source int) bool {
 		return e.positions[source] >= 0 && e.episode.namedBy[e.positions[source]] != nil
@@ -32,10 +32,12 @@ func (e *Env) keepGhost(entry *memory.Entry) {
 // rehearse credits the dropped entries for the current question.
 func (e *Env) rehearse(scheme *markScheme) {
 	var ghosts []*memory.Entry
-	for _, k := range scheme.evidence {
-		for _, id := range e.ledger.entriesOf[k.position] {
-			if ghost := e.ledger.heir(id).ghost; ghost != nil && k.worth(ghost.Doc) > 0 && !slices.Contains(ghosts, ghost) {
-				ghosts = append(ghosts, ghost)
+	for _, keys := range [...][]key{scheme.evidence, scheme.stale} {
+		for _, k := range keys {
+			for _, id := range e.ledger.entriesOf[k.position] {
+				if ghost := e.ledger.heir(id).ghost; ghost != nil && k.worth(ghost.Doc) > 0 && !slices.Contains(ghosts, ghost) {
+					ghosts = append(ghosts, ghost)
+				}
 			}
 		}
 	}
@@ -44,7 +46,8 @@ func (e *Env) rehearse(scheme *markScheme) {
 	}
 	for _, id := range e.agent.Rehearse(ghosts) {
 		a := e.ledger.account(id)
-		a.missed += float32(scheme.worth(e.pieceOf(a.ghost)))
+		earned := e.lineOf(scheme, e.pieceOf(a.ghost))
+		a.missed = line{a.missed.gain + earned.gain, a.missed.cost + earned.cost}
 	}
 }
 

@@ -32,15 +32,15 @@ type key struct {
 // A markScheme has a key for each of a question's evidence turns and stale turns.
 type markScheme struct{ evidence, stale []key }
 
-func (ep *Episode) prepareSchemes(analyser *text.Analyser) {
-	speakers := analyser.Analyse(speakersOf(ep.Events))
+func (ep *Episode) prepareSchemes() {
+	speakers := text.Analyse(speakersOf(ep.Events))
 	ep.schemes, ep.namedBy = map[int]*markScheme{}, make([][]int, len(ep.Events))
 	for at := range ep.Events {
 		q := ep.Events[at].Question
 		if q == nil {
 			continue
 		}
-		scheme, answer := new(markScheme), analyser.Analyse(q.Answer+"\n"+strings.Join(q.Rubric, "\n"))
+		scheme, answer := new(markScheme), text.Analyse(q.Answer+"\n"+strings.Join(q.Rubric, "\n"))
 		for _, turn := range q.Evidence {
 			scheme.evidence = append(scheme.evidence, newKey(turn, ep.docs[turn], answer, ep.docs[at], speakers))
 		}

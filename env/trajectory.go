@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -55,8 +56,8 @@ type Choice struct {
 // default stakes an entry. One that brings the entry in, such as retrieve, earns
 // the entry's line if it is taken. One that removes it (skipping a draft, update
 // and forget) shows what would have been lost if it is not taken: the lines that
-// the spared entry went on to earn. Where dropped entries are rehearsed, a skip or an
-// eviction shows that if it is taken too. On tasks, creating, repairing and replacing
+// the spared entry went on to earn. Where dropped entries are rehearsed, it shows that
+// if it is taken too. On tasks, creating, repairing and replacing
 // a tool bring one in, and what is brought in gains the loss that skipping would have had.
 type Option struct {
 	Row     int32  // within its block
@@ -87,6 +88,7 @@ type stake struct {
 	option, asked int
 	before        line
 	shrinks       bool
+	replaces      bool // it is an update that was taken
 }
 
 var freedColumn = policy.Evict.Column("room.freed")
@@ -140,7 +142,7 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 			o.Entry, o.Size = uint32(entry.ID), int32(entry.Size)
 		}
 		shrinking, fact := shrinks(d.Kind, c.Action), entry != nil && entry.Kind == memory.Fact
-		certain := rehearsed && fact && (d.Kind == policy.Evict || d.Kind == policy.Draft && c.Action == policy.Skip)
+		certain := rehearsed && fact && (d.Kind == policy.Evict || d.Kind == policy.Draft)
 		if shrinking {
 			o.Size = int32(math.Exp(float64(d.Row(c.Row)[freedColumn])) + 0.5)
 		}
@@ -149,7 +151,14 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 			e.creditByLabels(&o, entry, d.Kind, c.Action)
 		case o.Removes && (certain || !taken && !shrinking):
 			o.Certain = certain
-			t.spare(e, entry, d.Kind == policy.Draft && entry == d.Draft && d.Candidates[choice].Action != policy.Skip, shrinking)
+			holder := entry
+			if entry == d.Draft && d.Candidates[choice].Action != policy.Skip { // a repeat takes over its twin's account
+				holder = cmp.Or(e.agent.Store().Twin(entry), entry)
+			}
+			t.stakes = append(t.stakes, stake{
+				option: len(t.Options), asked: e.ledger.asked, before: e.ledger.account(holder.ID).atStake(shrinking),
+				shrinks: shrinking, replaces: taken && d.Kind == policy.Draft && c.Action == policy.Update,
+			})
 		case taken && o.Output > 0 && !o.Removes && d.Kind != policy.Lookup && d.Kind != policy.Recall:
 			t.notePick(e, d, c)
 		case taken && d.Kind == policy.Lookup && o.Output > 0:
@@ -161,14 +170,6 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 		}
 		t.Options = append(t.Options, o)
 	}
-}
-
-// spare notes where an entry's account stands, for the option about to be added.
-func (t *Trajectory) spare(e *Env, entry *memory.Entry, isWritten, shrinks bool) {
-	if isWritten { // a repeat takes over its twin's account
-		entry = cmp.Or(e.agent.Store().Twin(entry), entry)
-	}
-	t.stakes = append(t.stakes, stake{len(t.Options), e.ledger.asked, e.ledger.account(entry.ID).atStake(shrinks), shrinks})
 }
 
 // atStake is the line that removing an entry, or shrinking it, would have lost so far.
@@ -187,6 +188,9 @@ func (t *Trajectory) recordRows(d *policy.Decision, event int) {
 		})
 	}
 	b := &t.Blocks[len(t.Blocks)-1]
+	if len(t.features)+len(d.Features) > cap(t.features) { // append grows a large slice too slowly
+		t.features = slices.Grow(t.features, len(t.features)+len(d.Features))
+	}
 	t.features = append(t.features, d.Features[len(t.features)-b.offset:]...)
 	for _, words := range d.Words[b.Rows:] {
 		t.words = append(t.words, words...)
@@ -219,7 +223,12 @@ func (t *Trajectory) settle(l *ledger) {
 			now := a.atStake(s.shrinks)
 			o.Gain, o.Cost = max(0, now.gain-s.before.gain), max(0, now.cost-s.before.cost)
 			if o.Certain && !s.shrinks {
-				o.Gain += a.missed
+				o.Gain += a.missed.gain
+			}
+			// Only the update that removed a stale entry saved its penalties. Had any other
+			// choice kept it, it would still have been there to replace.
+			if s.replaces {
+				o.Cost += a.missed.cost
 			}
 			o.Seen = float32(until-s.asked) / float32(l.asked-s.asked)
 		}

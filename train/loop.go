@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/internal/base/options"
@@ -88,6 +89,8 @@ type online struct {
 	streams int // of earlier fits
 }
 
+var spareRollouts = sync.Pool{New: func() any { return new(Rollout) }}
+
 // An inheritor can take over another model's weights, and then needs no demonstrations.
 type inheritor interface{ inherit(*policy.Spec) bool }
 
@@ -111,7 +114,13 @@ func (o *online) Fit(ctx context.Context, p Problem) (*Result, error) {
 	if err := o.begin(p); err != nil {
 		return nil, err
 	}
-	defer func() { o.room, o.streams = nil, o.streams+len(p.Streams) }()
+	defer func() {
+		for _, r := range o.room {
+			r.Episode = nil
+			spareRollouts.Put(r)
+		}
+		o.room, o.streams = nil, o.streams+len(p.Streams)
+	}()
 	latest := Result{Search: cmp.Or(p.Streams[0].Config.Settings.Search, policy.Wide)}
 	var kept Result
 	var sinceCheck env.Score
@@ -152,7 +161,7 @@ func (o *online) play(ctx context.Context, games []game, rules *Result, demonstr
 	explorers, rngs := make([]Explorer, len(games)), make([]*rand.Rand, len(games))
 	for i := range games {
 		if i == len(o.room) {
-			o.room = append(o.room, new(Rollout))
+			o.room = append(o.room, spareRollouts.Get().(*Rollout))
 		}
 		rngs[i] = rand.New(rand.NewPCG(o.rng.Uint64(), 0))
 		if explorers[i] = o.learner.Explorer(rngs[i]); demonstrate {

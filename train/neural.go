@@ -128,8 +128,7 @@ func (l *neural) fitKind(n *network, steps int, done float64) {
 			n.offsets[output] -= l.Caution
 		}
 		// Shortening so seldom does harm that only its overall odds can be learned.
-		shortens := n.kind == policy.Evict && n.kind.Actions()[output] == policy.Update
-		if !shortens && c.benefit.total() > 0 && c.harm.total() > 0 {
+		if !c.shortens && c.benefit.total() > 0 && c.harm.total() > 0 {
 			contests, outcomes = append(contests, c), min(outcomes, c.outcomes)
 		}
 	}

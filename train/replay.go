@@ -69,8 +69,8 @@ func (r *replay) drop(i int) {
 
 // A contest weighs the samples of one action by the benefit and the harm of taking it.
 type contest struct {
-	benefit, harm urn
-	removes       bool
+	benefit, harm     urn
+	removes, shortens bool
 	// outcomes is the effective number of independent samples on the scarcer side.
 	outcomes float64
 	// freed is the mean log of the tokens that an eviction frees, over both urns.
@@ -95,7 +95,7 @@ func (r *replay) contest(k policy.Kind, output int, share float32) *contest {
 			}
 		}
 	}
-	c := &contest{benefit: newUrn(samples), harm: newUrn(0)}
+	c := &contest{benefit: newUrn(samples), harm: newUrn(0), shortens: output != rented}
 	for _, p := range r.plays {
 		weight, streamRent := float32(max(all, 1))/float32(len(questions)*max(questions[p.stream], 1)), rents[p.stream]
 		for i := range p.samples[k] {
@@ -121,8 +121,12 @@ func (r *replay) contest(k policy.Kind, output int, share float32) *contest {
 
 // logOdds is the log of total benefit over total harm. It imagines a few more
 // successes by the entries at stake, since costs show at once and successes are rare.
+// Shortening is taken to be nearly harmless until it shows otherwise.
 func (c *contest) logOdds() float32 {
 	const imagined, floor = 3, 1e-3
+	if c.shortens {
+		return float32(math.Log((c.benefit.total() + floor) / (c.harm.total() + (c.benefit.total()+floor)/1000)))
+	}
 	if c.removes {
 		return float32(math.Log((c.benefit.total() + floor) / (c.harm.total() + imagined)))
 	}

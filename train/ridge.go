@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mempolicy/mempolicy/internal/base/nn"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -73,8 +74,9 @@ type ridge struct {
 	removes         bool
 	lambda          float64
 
+	gram     []float32 // room
 	unsolved bool
-	pending  []float64 // rows √w x that are not yet in a
+	pending  []float32 // rows √w x that are not yet in a
 }
 
 func newRidge(inputs int, lambda float64) *ridge {
@@ -111,22 +113,39 @@ func (r *ridge) follow(moved shift) {
 func (r *ridge) observe(x []float32, y, w float64) (estimate float64) {
 	b, theta, root := r.b.RawVector().Data, r.theta.RawVector().Data, math.Sqrt(w)
 	for i, value := range x {
-		r.pending = append(r.pending, root*float64(value))
+		r.pending = append(r.pending, float32(root)*value)
 		b[i] += w * y * float64(value)
 		estimate += theta[i] * float64(value)
 	}
 	r.weight, r.squares = r.weight+w, r.squares+w*y*y
+	// Single precision is much faster, and exact enough for a few rows at a time.
+	if len(r.pending) >= 256*len(x) {
+		r.flush()
+	}
 	return estimate
 }
 
-func (r *ridge) solve() {
-	if len(r.pending) > 0 {
-		rows := mat.NewDense(len(r.pending)/r.b.Len(), r.b.Len(), r.pending)
-		r.a.SymRankK(r.a, 1, rows.T())
-	} else if !r.unsolved {
+// flush adds the pending rows to A.
+func (r *ridge) flush() {
+	if len(r.pending) == 0 {
 		return
 	}
-	r.pending, r.unsolved = r.pending[:0], false
+	a := r.a.RawSymmetric()
+	r.gram = extend(r.gram[:0], a.N*(a.N+1))
+	nn.AddGram(r.pending, r.gram[a.N:], r.gram[:a.N])
+	for i := range a.N {
+		for j, product := range r.gram[a.N*(i+1):][i:a.N] {
+			a.Data[i*a.Stride+i+j] += float64(product)
+		}
+	}
+	r.pending, r.unsolved = r.pending[:0], true
+}
+
+func (r *ridge) solve() {
+	if r.flush(); !r.unsolved {
+		return
+	}
+	r.unsolved = false
 	// LAPACK is called directly, since package mat also estimates condition
 	// numbers, which takes longer than the rest. A is positive definite by construction.
 	a := r.a.RawSymmetric()

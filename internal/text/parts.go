@@ -66,7 +66,7 @@ type span struct {
 }
 
 func cut(d *Doc, g Grain) []Part {
-	spans := spansOf(d.Text)
+	spans := spansOf(d.Text, g == Passages && len(d.Text) > 2*longestPart)
 	if most := usualParts[g]; len(spans) > most {
 		spans = joinShort(spans, min(longestPart, 2*len(d.Text)/most))
 	}
@@ -111,9 +111,9 @@ func Spoken(s string) (label, rest string) {
 	return label, s[len(label):]
 }
 
-// spansOf cuts each line into clauses. A line that cannot stand alone, such as
-// one of code or a short item of a list, stays with the one before it.
-func spansOf(text string) (spans []span) {
+// spansOf cuts each line into clauses or, with byLines, only each long one. A line that cannot
+// stand alone, such as one of code or a short item of a list, stays with the one before it.
+func spansOf(text string, byLines bool) (spans []span) {
 	var lead span // of the line before
 	var fenced, opened bool
 	offset := 0
@@ -131,7 +131,7 @@ func spansOf(text string) (spans []span) {
 		}
 		verbatim := fenced || fence || isTechnical(line[labels:])
 		clings := opened && labels == 0 || fenced || verbatim && (indented || len(line) < 4) || listed && len(strings.Fields(line)) <= 4
-		for i, s := range clausesOf(line[labels:], verbatim) {
+		for i, s := range clausesOf(line[labels:], verbatim || byLines && lead.date == "" && len(line) <= longestPart) {
 			s.start, s.end, s.date, s.speaker = s.start+start+labels, s.end+start+labels, lead.date, lead.speaker
 			wordless := !strings.ContainsFunc(text[s.start:s.end], isWordRune)
 			if n := len(spans); n > 0 && (i == 0 && clings || wordless) && s.end-spans[n-1].start <= longestPart {

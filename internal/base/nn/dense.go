@@ -100,3 +100,10 @@ func addProduct(transposeA blas.Transpose, m, n, k int, a, b, c []float32) {
 		}
 	}
 }
+
+// AddGram adds Σ x xᵀ over the rows of x to gram, and Σ x to sums, whose length is a row's.
+func AddGram(x, gram, sums []float32) {
+	n := len(sums)
+	checkLength("gram", gram, n*n)
+	dense{rows: len(x) / n, in: n, out: n}.addGradient(x, x, gram, sums)
+}

@@ -79,7 +79,8 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		return d
 	}
 	for rank, h := range nearest {
-		if e := h.Entry; !e.Pinned && fits(free+e.Size) {
+		// With parts, only the user replaces what the user said.
+		if e := h.Entry; !e.Pinned && fits(free+e.Size) && (!s.Settings.Parts || IsUser(draft) || !IsUser(e)) {
 			start := len(b.words)
 			b.words = pairWords(b.words, draft.Doc, e.Doc)
 			describe(b.addRow(e, b.words[start:]), rank)
@@ -123,13 +124,14 @@ func (b *Builder) Recall(s *State, query *memory.Doc, hits []memory.Hit, held in
 	d.Query, d.Hits, d.Taken = query, hits, -1
 	q := &b.question
 	q.read(query, hits, &s.Counts)
+	q.brief(hits)
 	for i := range hits {
 		h := &hits[i]
 		r := As[RecallRow](b.addRow(h.Entry, nil))
 		b.fillEntry(&r.evictRow, h.Entry)
 		r.Query, r.Match.Transcript = q.asked, Flag(i >= held)
 		q.fillMatch(r, h)
-		q.fillAmongHits(r, h, hits, &s.Counts)
+		q.fillAmongHits(r, i, hits, &s.Counts)
 	}
 }
 

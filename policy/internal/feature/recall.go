@@ -1,7 +1,9 @@
 package feature
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
@@ -49,10 +51,13 @@ type question struct {
 
 	best                                *memory.Hit
 	bestContent, bestTopic, bestMeaning float32
+
+	briefs []brief
+	byAge  []int
 }
 
 func (q *question) read(doc *memory.Doc, hits []memory.Hit, counts *memory.Counts) {
-	*q = question{doc: doc}
+	*q = question{doc: doc, briefs: q.briefs, byAge: q.byAge}
 	var total float32
 	for i, t := range doc.Content() {
 		rarity := counts.Rarity(t.ID)
@@ -130,39 +135,67 @@ func (q *question) fillMatch(r *RecallRow, h *memory.Hit) {
 	r.Siblings.Cues = h.Within / q.best.Score
 }
 
+// A brief is what each pair of hits is compared by, packed close because there are many pairs.
+type brief struct {
+	matched                              uint64
+	event, session, position, index, age int // age counts the hits that are newer
+	score, ofBest                        float32
+	topics, subject                      uint32
+	topical                              bool
+}
+
+func (q *question) brief(hits []memory.Hit) {
+	q.briefs, q.byAge = q.briefs[:0], q.byAge[:0]
+	for i := range hits {
+		h, e := &hits[i], hits[i].Entry
+		q.byAge = append(q.byAge, i)
+		q.briefs = append(q.briefs, brief{
+			matched: h.Matched, event: e.Event(), session: e.Arrival.Session, position: e.Arrival.Position, index: e.Arrival.Place.Index,
+			score: h.Score, ofBest: h.Score / q.best.Score, topics: e.Doc.Topics, subject: e.Doc.Subject, topical: h.Topic > 0,
+		})
+	}
+	slices.SortFunc(q.byAge, func(i, j int) int {
+		a, b := hits[i].Entry, hits[j].Entry
+		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.ID, a.ID))
+	})
+	for age, i := range q.byAge {
+		q.briefs[i].age = age
+	}
+}
+
 // fillAmongHits sets the features that compare a hit with the others.
-func (q *question) fillAmongHits(r *RecallRow, h *memory.Hit, hits []memory.Hit, counts *memory.Counts) {
+func (q *question) fillAmongHits(r *RecallRow, at int, hits []memory.Hit, counts *memory.Counts) {
 	var rival *memory.Hit
 	var rivalry float32
 	var siblingsMatched uint64
+	h, own := &hits[at], &q.briefs[at]
 	e, better, siblings := h.Entry, 0, 0
-	for i := range hits {
-		other := &hits[i]
-		if other == h {
+	for i := range q.briefs {
+		other := &q.briefs[i]
+		if i == at {
 			continue
 		}
-		score := other.Score / q.best.Score
-		if other.Score > h.Score {
+		if other.score > own.score {
 			better++
 		}
-		if e.Form != memory.Whole && other.Entry.Event() == e.Event() {
-			r.Siblings.Best, siblingsMatched, siblings = max(r.Siblings.Best, score), siblingsMatched|other.Matched, siblings+1
-			if other.Entry.Arrival.Place.Index+1 == e.Arrival.Place.Index {
-				r.Siblings.Next = score
+		if other.event == own.event && e.Form != memory.Whole {
+			r.Siblings.Best, siblingsMatched, siblings = max(r.Siblings.Best, other.ofBest), siblingsMatched|other.matched, siblings+1
+			if other.index+1 == own.index {
+				r.Siblings.Next = other.ofBest
 			}
 			continue
 		}
-		if other.Entry.Arrival.Session == e.Arrival.Session {
-			r.Neighbours.Session = max(r.Neighbours.Session, score)
-			if gap := other.Entry.Arrival.Position - e.Arrival.Position; -2 <= gap && gap <= 2 {
-				r.Neighbours.Adjacent = max(r.Neighbours.Adjacent, score)
+		if other.session == own.session {
+			r.Neighbours.Session = max(r.Neighbours.Session, other.ofBest)
+			if gap := other.position - own.position; -2 <= gap && gap <= 2 {
+				r.Neighbours.Adjacent = max(r.Neighbours.Adjacent, other.ofBest)
 			}
 		}
-		if (other.Matched&h.Matched != 0 || other.Topic*h.Topic > 0) && other.Entry.NewerThan(e) {
-			r.Staleness.Newer += score * score
-			sameSlot := other.Entry.Doc.Topics&e.Doc.Topics != 0 && other.Entry.Doc.Subject == e.Doc.Subject
-			if overlap := q.share(other.Matched&h.Matched) + score + Flag(sameSlot)/2; overlap > rivalry {
-				rival, rivalry = other, overlap
+		if other.age < own.age && (other.matched&own.matched != 0 || other.topical && own.topical) {
+			r.Staleness.Newer += other.ofBest * other.ofBest
+			sameSlot := other.topics&own.topics != 0 && other.subject == own.subject
+			if overlap := q.share(other.matched&own.matched) + other.ofBest + Flag(sameSlot)/2; overlap > rivalry {
+				rival, rivalry = &hits[i], overlap
 			}
 		}
 	}
