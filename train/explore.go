@@ -116,7 +116,7 @@ var freedColumn = policy.Evict.Column("room.freed")
 func startingScore(k policy.Kind, output int) float32 {
 	switch action := k.Actions()[output]; {
 	case k == policy.Evict && action == policy.Update:
-		return 8 // shortening loses little, so it comes before forgetting
+		return 16 // shortening loses little, so it comes before forgetting
 	case output == 0 || k == policy.Evict || action == policy.Create:
 		return 0
 	case action == policy.Retrieve:

@@ -27,7 +27,7 @@ var (
 
 	joiners = setOf(`and but so because while whereas though although plus yet also then & which
 		y pero e ma mas et mais und aber en maar och men og и а но`)
-	pronouns = setOf("i we he she they you it there yo je j nous il elle ich wir er sie io eu ik wij jag jeg я мы он она")
+	pronouns = setOf("i we he she they you it there here yo je j nous il elle ich wir er sie io eu ik wij jag jeg я мы он она")
 	// determiners open a subject, which a verb must follow.
 	determiners = setOf("my our his her their your its the this that")
 	// foreignOwners open a subject in languages whose verbs are not listed.
@@ -36,6 +36,7 @@ var (
 	// subordinators make the words before a comma depend on those after it.
 	subordinators = setOf("since as although though because after before while once until now")
 	auxiliaries   = setOf("am is are was were be has have had do does did will would can cannot could should must may might")
+	askers        = setOf("what how why who")
 	adverbs       = setOf("also still now always never usually often just really currently only recently mostly")
 	// plainVerbs are the common verbs that people state facts with, and are seldom nouns after "and".
 	plainVerbs = setOf(`live work keep own drive love like hate prefer enjoy speak play teach study run use need want take go
@@ -50,10 +51,11 @@ type token struct {
 	capital    bool
 	last       rune // its last character, less closing quotes and brackets
 	enclosed   bool // a quote or bracket is open after it
+	quoted     bool // it is in a quote
 }
 
 func tokensOf(line string) (tokens []token) {
-	closesAt := 0
+	closesAt, quoteEnd := 0, 0
 	for at := 0; at < len(line); {
 		end := at + tokenLength(line[at:])
 		if s := line[at:end]; s != " " {
@@ -65,7 +67,10 @@ func tokensOf(line string) (tokens []token) {
 			t.word, t.capital = strings.ToLower(t.word), unicode.IsUpper(first)
 			t.last, _ = utf8.DecodeLastRuneInString(strings.TrimRight(s, closers))
 			closesAt = max(closesAt, at+enclosure(line[at:]))
-			t.enclosed = closesAt > end
+			if s[0] != '(' && s[0] != '[' {
+				quoteEnd = max(quoteEnd, at+enclosure(line[at:]))
+			}
+			t.enclosed, t.quoted = closesAt > end, quoteEnd > at
 			tokens = append(tokens, t)
 		}
 		at = end
@@ -172,6 +177,8 @@ func endsClause(line string, left, right []token) bool {
 	switch {
 	case len(right) < 2:
 		return false
+	case comma && len(left) >= 4 && (asks(right) || joined && asks(right[1:])):
+		return true
 	case dash:
 		return len(left) >= 3 && len(right) > 3 // "locker code - 4821" is one fact
 	case !joined:
@@ -184,6 +191,11 @@ func endsClause(line string, left, right []token) bool {
 		return len(left) >= 3 && len(right) >= 3 && (pronouns[right[1].word] && right[1].word != "i" || foreignOwners[right[1].word])
 	}
 	return hasVerb(left) && opensClause(right[1:])
+}
+
+// asks reports whether the words open a question, as "can you" and "what do" do.
+func asks(tokens []token) bool {
+	return len(tokens) > 2 && (auxiliaries[tokens[0].word] && pronouns[tokens[1].word] || askers[tokens[0].word] && (auxiliaries[tokens[1].word] || tokens[0].clitic))
 }
 
 func isEnglishJoiner(word string) bool {
@@ -245,7 +257,7 @@ func opensClause(tokens []token) bool {
 	}
 	first := tokens[0]
 	if pronouns[first.word] {
-		return first.last != ',' && (first.clitic || isVerb(tokens[1]) || !slices.Contains([]string{"you", "it", "there"}, first.word))
+		return first.last != ',' && (first.clitic || isVerb(tokens[1]) || !slices.Contains([]string{"you", "it", "there", "here"}, first.word))
 	}
 	if !determiners[first.word] && !first.capital {
 		return false

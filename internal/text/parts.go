@@ -130,7 +130,7 @@ func spansOf(text string, byLines bool) (spans []span) {
 			lead, labels = leadOf(line, lead, len(spans) == 0, indented)
 		}
 		verbatim := fenced || fence || isTechnical(line[labels:])
-		clings := opened && labels == 0 || fenced || verbatim && (indented || len(line) < 4) || listed && len(strings.Fields(line)) <= 4
+		clings := opened && labels == 0 && !verbatim || fenced || verbatim && !fence && (indented || len(line) < 4) || listed && len(strings.Fields(line)) <= 4
 		for i, s := range clausesOf(line[labels:], verbatim || byLines && lead.date == "" && len(line) <= longestPart) {
 			s.start, s.end, s.date, s.speaker = s.start+start+labels, s.end+start+labels, lead.date, lead.speaker
 			wordless := !strings.ContainsFunc(text[s.start:s.end], isWordRune)

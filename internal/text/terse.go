@@ -10,9 +10,9 @@ import (
 var (
 	articles = setOf("a an the")
 	copulas  = setOf("am is are been being")
-	fillers  = setOf("really very quite basically literally totally definitely absolutely honestly truly um uh")
+	fillers  = setOf("really very quite basically literally totally definitely absolutely honestly truly super kinda um uh")
 	// openers say nothing at the start of a part.
-	openers = setOf("and so also oh wow well anyway plus btw")
+	openers = setOf("and but so also oh wow well anyway plus btw")
 	// plainEnglish tells English from the languages in which "a", "an" and "am" carry meaning.
 	plainEnglish = setOf("the is are i my you your and of to it that with for we this have at")
 )
@@ -22,7 +22,7 @@ var (
 // and modals, and leaves code, quotations and passages as they are.
 func Terse(d *Doc) *Doc {
 	const longest, mostSentences = 80, 3
-	if d.derived == nil || d.Tokens > longest || d.Marks[Code] > 0 || d.Marks[Sentences] > mostSentences {
+	if d.derived == nil || d.Tokens > longest || d.Marks[Sentences] > mostSentences {
 		return d
 	}
 	d.derived.trim.Do(func() {
@@ -37,7 +37,7 @@ func Terse(d *Doc) *Doc {
 }
 
 func terse(s string) string {
-	if strings.Contains(s, "\n") {
+	if strings.Contains(s, "\n") || isTechnical(s) {
 		return s
 	}
 	label, s := Spoken(s)
@@ -46,7 +46,7 @@ func terse(s string) string {
 	var b strings.Builder
 	for i, t := range tokens {
 		spelling := s[t.start:t.end]
-		if english && i+1 < len(tokens) && !t.enclosed && (i == 0 || !tokens[i-1].enclosed) {
+		if english && i+1 < len(tokens) && !t.quoted {
 			spelling = shorten(spelling, tokens[:i], t, tokens[i+1], b.Len() == 0)
 		}
 		if spelling != "" && b.Len() > 0 && tokens[i-1].end < t.start {
@@ -67,13 +67,15 @@ func shorten(spelling string, before []token, t, next token, opens bool) string 
 	named := t.capital && (!opens || len(spelling) > 1 && strings.ToUpper(spelling) == spelling && t.word != "i")
 	negated := senses[previous.word].marks&(1<<Negation) != 0 || previous.clitic && strings.HasSuffix(previous.word, "n")
 	switch {
-	case t.word == "i" && (plain == "i'm" || plain == "i've" && isParticiple(next)):
+	case t.word == "i" && (plain == "i'm" || plain == "i've" && (isParticiple(next) || adverbs[next.word])):
 		return spelling[:1]
 	case named:
 	case opens && openers[strings.TrimRight(plain, ",!")] && (t.word != "well" || t.last == ','):
 		return ""
-	case opens && (plain == "it's" || plain == "that's"):
+	case opens && (plain == "it's" || plain == "that's" || plain == "there's" || plain == "here's"):
 		return ""
+	case plain == "it's" && !isParticiple(next):
+		return spelling[:2]
 	case pronouns[t.word] && (strings.HasSuffix(plain, "'re") || strings.HasSuffix(plain, "'ve") && isParticiple(next)):
 		return spelling[:strings.IndexAny(spelling, "'’")]
 	case plain != t.word: // punctuation hangs on it
@@ -81,7 +83,9 @@ func shorten(spelling string, before []token, t, next token, opens bool) string 
 		return ""
 	case copulas[plain] && !opens && !strings.ContainsFunc(previous.word, unicode.IsDigit) && (plain != "been" || next.word != "to"):
 		return ""
-	case fillers[plain] && !negated:
+	case fillers[plain] && !negated, plain == "such" && articles[next.word]:
+		return ""
+	case plain == "so" && (copulas[previous.word] || previous.clitic) && !negated:
 		return ""
 	case !opens && ((plain == "have" || plain == "has") && isParticiple(next) && pronouns[previous.word] || (plain == "do" || plain == "does") && next.word == "not"):
 		return ""
