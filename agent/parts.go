@@ -91,6 +91,9 @@ func (a *Agent) offerNextPart() {
 // echo is what anyone but the user says that is held already.
 func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
 	draft := &a.core.Draft
+	if twin == nil && !isUser(draft.Role) && a.listsHeldText(draft.Doc) {
+		return nil, true
+	}
 	for i := 0; i < len(a.hits) && twin == nil; i++ {
 		e := a.hits[i].Entry
 		held := a.hits[i].Coverage > 0.999 && text.Contains(e.Doc, draft.Doc)
@@ -108,4 +111,20 @@ func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
 		draft.Form = memory.Terse
 	}
 	return twin, false
+}
+
+// listsHeldText reports whether a text is several lines, each of them held already or a heading.
+func (a *Agent) listsHeldText(doc *memory.Doc) bool {
+	store := &a.core.Store
+	if !strings.Contains(doc.Text, "\n") || !store.Knows(doc) {
+		return false
+	}
+	for line := range strings.Lines(doc.Text) {
+		item := memory.Analyse(strings.TrimSpace(line))
+		holds := func(h memory.Hit) bool { return text.Contains(h.Entry.Doc, item) }
+		if len(item.Content()) > 0 && !strings.HasSuffix(item.Text, ":") && !slices.ContainsFunc(store.Search(memory.Query{Doc: item, Limit: 8}, nil), holds) {
+			return false
+		}
+	}
+	return true
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +22,7 @@ type scripted struct {
 }
 
 var anyEvent = rapid.Custom(func(t *rapid.T) scripted {
-	words := rapid.SampledFrom(strings.Fields("I Anna live love hate moved in the Oslo Lima tea 7 now ? 北京"))
+	words := rapid.SampledFrom(strings.Fields("I Anna live love hate moved in the Oslo Lima tea 7 now ? . and 北京"))
 	e := scripted{asks: rapid.IntRange(0, 3).Draw(t, "kind") == 3, rating: rapid.Float32Range(0, 1).Draw(t, "rating")}
 	e.Doc = memory.Analyse(strings.Join(rapid.SliceOfN(words, 0, 12).Draw(t, "words"), " "))
 	e.Role = rapid.SampledFrom([]string{"user", "assistant"}).Draw(t, "role")
@@ -37,6 +38,7 @@ var anySettings = rapid.Custom(func(t *rapid.T) policy.Settings {
 	s.EvictSample, s.Nearest = rapid.IntRange(0, 3).Draw(t, "sample"), rapid.IntRange(0, 3).Draw(t, "nearest")
 	s.Search = rapid.SampledFrom([]policy.Search{policy.BM25, policy.Wide}).Draw(t, "search")
 	s.Lookup, s.Seed = rapid.Bool().Draw(t, "lookup"), rapid.Uint64().Draw(t, "seed")
+	s.Parts, s.Careful = rapid.Bool().Draw(t, "parts"), rapid.Bool().Draw(t, "careful")
 	s.Without = rapid.SampledFrom([][]policy.Action{nil, {policy.Forget}, {policy.Update}, {policy.Skip}}).Draw(t, "without")
 	return s
 })
@@ -76,10 +78,19 @@ func agentFor(t *rapid.T, settings policy.Settings, transcript Transcript) *Agen
 	return a
 }
 
-func TestBudgetsHoldUnderRandomActions(t *testing.T) {
+func TestBudgetsHoldAndEditsAddUpUnderRandomActions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		settings := anySettings.Draw(t, "settings")
 		a := agentFor(t, settings, new(memory.Store))
+		watched := map[uint64]string{}
+		a.Watch(func(c Change) {
+			for _, r := range c.Removed {
+				delete(watched, r.Entry.ID)
+			}
+			if e := c.Added; e != nil {
+				watched[e.ID] = fmt.Sprint(e.Doc.Text, e.Sources)
+			}
+		})
 		for _, event := range rapid.SliceOfN(anyEvent, 20, 60).Draw(t, "events") {
 			event.play(t, a, func(d *policy.Decision) int {
 				for _, x := range d.Features {
@@ -91,6 +102,13 @@ func TestBudgetsHoldUnderRandomActions(t *testing.T) {
 			})
 			if err := a.Store().Audit(settings.Memory); err != nil {
 				t.Fatal(err)
+			}
+			held := map[uint64]string{}
+			for _, e := range a.Store().Entries() {
+				held[e.ID] = fmt.Sprint(e.Doc.Text, e.Sources)
+			}
+			if !maps.Equal(held, watched) {
+				t.Fatalf("the memory holds %v, and its edits add up to %v", held, watched)
 			}
 		}
 	})

@@ -15,9 +15,10 @@ import (
 )
 
 func drawEvents(t *rapid.T) (events []stream.Event) {
-	words := rapid.SliceOfN(rapid.SampledFrom(strings.Fields("I live in Oslo Lima tea")), 0, 5)
+	words := rapid.SliceOfN(rapid.SampledFrom(strings.Fields("I live in the Oslo. Lima tea tea? and")), 0, 7)
 	for at := range rapid.IntRange(5, 30).Draw(t, "events") {
 		event := stream.Event{Text: strings.Join(words.Draw(t, "words"), " ") + rapid.SampledFrom([]string{"", "\n"}).Draw(t, "end")}
+		event.Role = rapid.SampledFrom([]string{"user", "user", "assistant"}).Draw(t, "role")
 		if at > 0 && rapid.IntRange(0, 2).Draw(t, "kind") == 2 {
 			event.Question = drawLabels(t, events)
 		}
@@ -36,12 +37,13 @@ func drawLabels(t *rapid.T, earlier []stream.Event) *stream.Question {
 	}
 	named := rapid.SliceOfNDistinct(rapid.SampledFrom(messages), 1, min(3, len(messages)), rapid.ID).Draw(t, "named")
 	evidence := rapid.IntRange(1, len(named)).Draw(t, "evidence")
-	return &stream.Question{Evidence: named[:evidence], Stale: named[evidence:], Category: fmt.Sprint(named)}
+	return &stream.Question{Evidence: named[:evidence], Stale: named[evidence:], Answer: rapid.SampledFrom([]string{"", "Oslo", "Lima tea"}).Draw(t, "answer"), Category: fmt.Sprint(named)}
 }
 
 func drawConfig(t *rapid.T) Config {
 	s := policy.DefaultSettings(rapid.IntRange(2, 20).Draw(t, "memory"), rapid.IntRange(2, 20).Draw(t, "context"))
 	s.Lookup, s.LookupPrice, s.Search = rapid.Bool().Draw(t, "lookup"), 50, policy.Wide
+	s.Parts = rapid.Bool().Draw(t, "parts")
 	return Config{Settings: s, Reward: DefaultReward()}
 }
 

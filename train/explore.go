@@ -40,12 +40,10 @@ func floored(explore Explorer, epsilon float32) Explorer {
 	return func(d *policy.Decision, out []float32) {
 		explore(d, out)
 		for i, p := range out {
-			out[i] = floor(p, epsilon, len(out))
+			out[i] = (1-epsilon)*p + epsilon/float32(len(out))
 		}
 	}
 }
-
-func floor(p, epsilon float32, options int) float32 { return (1-epsilon)*p + epsilon/float32(options) }
 
 // shareAmongBest turns scores into equal probabilities for the highest.
 func shareAmongBest(scores []float32) {

@@ -75,6 +75,20 @@ func newGradient(o gradientOptions, p Problem, rng *rand.Rand) *gradient {
 
 func (g *gradient) inherit(start *policy.Spec) bool { return g.adopt(start) }
 
+// reopen readies the policy for another fit. By the end of one it is so sure of itself
+// that a gradient could hardly move it, so its logits are shrunk.
+func (g *gradient) reopen() {
+	const kept = 0.2
+	for _, n := range g.networks {
+		weights, bias := n.mlp.Layer(len(n.mlp.Sizes) - 2)
+		nn.Axpy(kept-1, weights, weights)
+		nn.Axpy(kept-1, bias, bias)
+		shrinkWords(n.weights, 1-kept)
+		n.adam = nn.Adam{}
+	}
+	g.explorer = nil
+}
+
 func (g *gradient) Explorer(*rand.Rand) Explorer {
 	if g.explorer == nil {
 		g.explorer = floored(softmax(compile(g.model()), 1), g.Epsilon)
@@ -192,7 +206,7 @@ func (g *gradient) slopesOf(l lesson, c env.Choice, goal objective) []float32 {
 		}
 		ratio := float32(1) // imitation climbs the log-likelihood
 		if !l.Demonstration {
-			ratio = floor(p[i], g.Epsilon, c.Options) / l.Probabilities[c.FirstOption+i]
+			ratio = p[i] / l.Probabilities[c.FirstOption+i]
 		}
 		if a > 0 && ratio <= 1+goal.clip || a < 0 && ratio >= 1-goal.clip {
 			slopes[i] = goal.advantage * a * ratio

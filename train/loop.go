@@ -100,6 +100,9 @@ func (o *online) begin(p Problem) (err error) {
 		return errors.New("there is no episode to train on; give the split some")
 	}
 	if o.learner != nil {
+		if l, ok := o.learner.(interface{ reopen() }); ok {
+			l.reopen()
+		}
 		return nil
 	}
 	o.rng = rand.New(rand.NewPCG(p.Seed, 1))

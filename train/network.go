@@ -90,12 +90,18 @@ func (n *network) bypass() {
 }
 
 // refit takes a batch into the scaler, and changes the first layer so that no output moves.
+// The exception is a feature whose spread has leapt, as on a new stream. Its weights were fitted
+// to a sliver of its range and would swamp the rest, so they keep their size instead.
 func (n *network) refit(batch []*Rollout) {
 	moved := n.fit(batch)
 	weights, bias := n.mlp.Layer(0)
 	for i, gain := range moved.gain {
 		outgoing := weights[i*len(bias):][:len(bias)]
-		nn.Axpy(moved.offset[i], outgoing, bias)
+		offset := moved.offset[i]
+		if leap := float32(2); gain > leap {
+			gain, offset = 1, offset/gain
+		}
+		nn.Axpy(offset, outgoing, bias)
 		for j := range outgoing {
 			outgoing[j] *= gain
 		}

@@ -92,6 +92,12 @@ func (l *neural) Explorer(*rand.Rand) Explorer {
 	return l.explorer
 }
 
+func (l *neural) reopen() {
+	for i := range l.replay.plays {
+		l.replay.plays[i].past = true
+	}
+}
+
 func (l *neural) Learn(batch []*Rollout, done float64) {
 	for _, n := range l.networks {
 		n.refit(batch)

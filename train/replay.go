@@ -26,9 +26,13 @@ type replay struct {
 type play struct {
 	episode           *env.Episode
 	stream, questions int
+	past              bool       // of an earlier fit
 	samples           [][]sample // by kind
 	size              int
 }
+
+// pastWeight keeps something of the streams of earlier fits, without letting them outvote the present one.
+const pastWeight = 0.1
 
 // mostSamples bounds a replay at about 300 MB.
 const mostSamples = 400_000
@@ -98,6 +102,9 @@ func (r *replay) contest(k policy.Kind, output int, share float32) *contest {
 	c := &contest{benefit: newUrn(samples), harm: newUrn(0), shortens: output != rented}
 	for _, p := range r.plays {
 		weight, streamRent := float32(max(all, 1))/float32(len(questions)*max(questions[p.stream], 1)), rents[p.stream]
+		if p.past {
+			weight *= pastWeight
+		}
 		for i := range p.samples[k] {
 			s := &p.samples[k][i]
 			if int(s.Output) != output {

@@ -25,7 +25,7 @@ var (
 	// These may also end a sentence.
 	abbreviations = setOf("etc inc ltd co corp dept ave rd apt no vol jan feb mar apr jun jul aug sep sept oct nov dec min ft oz lb lbs")
 
-	joiners = setOf(`and but so because while whereas though although plus yet also then & which
+	joiners = setOf(`and but so because while whereas though although plus yet also then & which where
 		y pero e ma mas et mais und aber en maar och men og и а но`)
 	pronouns = setOf("i we he she they you it there here yo je j nous il elle ich wir er sie io eu ik wij jag jeg я мы он она")
 	// determiners open a subject, which a verb must follow.
@@ -34,7 +34,7 @@ var (
 	foreignOwners = setOf("mi mis mon ma mes mein meine mio mia meu minha mijn min mitt мой моя")
 	conditions    = setOf("if unless whether when whenever suppose si wenn falls se als если")
 	// subordinators make the words before a comma depend on those after it.
-	subordinators = setOf("since as although though because after before while once until now")
+	subordinators = setOf("since as because after before while once until now")
 	auxiliaries   = setOf("am is are was were be has have had do does did will would can cannot could should must may might")
 	askers        = setOf("what how why who")
 	adverbs       = setOf("also still now always never usually often just really currently only recently mostly")
@@ -185,7 +185,7 @@ func endsClause(line string, left, right []token) bool {
 		return !subordinators[left[0].word] && !isAside(left) && hasVerb(left) && opensClause(right)
 	case comma && next.word != "and" && len(next.word) > 1 || comma && !isList(left):
 		return len(left) >= 3 && len(right) >= 3 && !isVerb(right[1]) || next.word == "which" || hasVerb(left) && opensClause(right[1:])
-	case next.word == "also" || next.word == "then" || next.word == "which" || next.word == "so" && right[1].word == "that":
+	case next.word == "also" || next.word == "then" || next.word == "which" || next.word == "where" || next.word == "so" && right[1].word == "that":
 		return false
 	case len(next.word) <= 5 && !isEnglishJoiner(next.word):
 		return len(left) >= 3 && len(right) >= 3 && (pronouns[right[1].word] && right[1].word != "i" || foreignOwners[right[1].word])

@@ -113,8 +113,10 @@ func Contains(a, b *Doc) bool {
 // symbols and inner capitals that tell C# from C++, and one password from another.
 func gist(s string) string {
 	var b strings.Builder
-	for w := range strings.FieldsSeq(terse(s)) {
-		w = strings.TrimRight(w, ".,;!")
+	for w := range strings.FieldsSeq(terse(strings.TrimLeft(s, "-*• "))) {
+		if w = strings.TrimRight(w, ".,;!"); w == "-" || w == "*" || w == "•" {
+			continue
+		}
 		first, size := utf8.DecodeRuneInString(w)
 		if w = string(unicode.ToLower(first)) + w[size:]; size > 0 && w != "the" && !copulas[w] && !openers[w] {
 			b.WriteString(" " + w)

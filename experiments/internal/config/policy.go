@@ -24,6 +24,7 @@ import (
 type Agent struct {
 	Parts           bool                `json:"parts"`
 	Verbatim        bool                `json:"verbatim,omitempty"`
+	Careful         bool                `json:"careful,omitempty"`
 	Hits            int                 `json:"hits"`
 	Nearest         int                 `json:"nearest"`
 	EvictSample     int                 `json:"evict_sample"`
@@ -44,7 +45,7 @@ func (a *Agent) Settings(b Budget) policy.Settings {
 	return policy.Settings{
 		Memory: b.Memory, Context: b.Context, Hits: a.Hits, Nearest: a.Nearest, EvictSample: a.EvictSample,
 		Search: a.Search, Lookup: a.Lookup, LookupPrice: a.LookupPrice, Without: a.Without, Tasks: a.Tasks,
-		Embedding: a.Embedding, Parts: a.Parts && a.Writer.Kind == "", Verbatim: a.Verbatim,
+		Embedding: a.Embedding, Parts: a.Parts && a.Writer.Kind == "", Verbatim: a.Verbatim, Careful: a.Careful,
 	}
 }
 

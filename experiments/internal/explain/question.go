@@ -10,6 +10,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -28,9 +29,9 @@ func (p Player) Question(ctx context.Context, ep *env.Episode, at int) (string, 
 	}
 	answer, q := outcome.Answers[i], ep.Events[at].Question
 	missed := slices.DeleteFunc(slices.Clone(q.Evidence), func(turn int) bool { return slices.Contains(answer.Sources, turn) })
-	s := story{Player: p, env: e, episode: ep, question: at, lines: map[int][]string{}, settled: map[int]bool{}}
+	s := story{Player: p, answer: &answer, env: e, episode: ep, question: at, entries: map[int][]*thread{}, threads: map[uint64]*thread{}}
 	for _, turn := range slices.Concat(answer.Sources, missed) {
-		s.lines[turn] = nil
+		s.entries[turn] = nil
 	}
 	if err := p.play(ctx, e, ep, s.follow); err != nil {
 		return "", err
@@ -52,9 +53,18 @@ type story struct {
 	env      *env.Env
 	episode  *env.Episode
 	question int
-	lines    map[int][]string // by the position of each turn followed
-	settled  map[int]bool     // the turn was lost, or was offered for the question
+	answer   *env.Answer
+	entries  map[int][]*thread  // by the position of each turn followed
+	threads  map[uint64]*thread // by entry ID
 	steps    []string
+}
+
+// A thread is what is decided about one entry.
+type thread struct {
+	text      string // as it was first, if it is only a part of its turn
+	lines     []string
+	retrieved bool
+	settled   bool // it was lost, or was offered for the question
 }
 
 func (s *story) follow(step env.Step, choice int) bool {
@@ -70,6 +80,10 @@ func (s *story) follow(step env.Step, choice int) bool {
 		verb := map[policy.Action]string{policy.Write: "written", policy.Skip: "skipped", policy.Update: "written over an entry"}[taken.Action]
 		s.note(d.Draft, verb, taken.Action == policy.Skip, d, choice)
 		s.note(taken.Target, "replaced by "+s.quote(step.Event), true, d, choice)
+	case taken.Action == policy.Update && d.Row(taken.Row)[policy.Evict.Column("room.merges")] == 1:
+		s.note(taken.Target, "merged into a repeat at "+s.name(step.Event), true, d, choice)
+	case taken.Action == policy.Update:
+		s.note(taken.Target, fmt.Sprintf("shortened to %q at %s", text.Terse(taken.Target.Doc).Text, s.name(step.Event)), false, d, choice)
 	default:
 		s.note(taken.Target, "forgotten at "+s.name(step.Event), true, d, choice)
 	}
@@ -80,6 +94,9 @@ func (s *story) followRetrieval(d *policy.Decision, choice int) {
 	taken := d.Candidates[choice]
 	if taken.Target != nil {
 		s.note(taken.Target, fmt.Sprintf("retrieved as number %d", d.Taken+1), true, d, choice)
+		if t := s.threads[taken.Target.ID]; t != nil {
+			t.retrieved = true
+		}
 		return
 	}
 	what := "stopped"
@@ -92,16 +109,22 @@ func (s *story) followRetrieval(d *policy.Decision, choice int) {
 	}
 }
 
-// note adds a line to each followed turn that entry holds.
+// note adds a line to an entry's thread, if it holds a turn that is followed.
 func (s *story) note(entry *memory.Entry, what string, settles bool, d *policy.Decision, candidate int) {
 	if entry == nil {
 		return
 	}
+	t := cmp.Or(s.threads[entry.ID], new(thread))
 	for _, source := range entry.Sources {
 		turn := s.env.Position(source)
-		if lines, followed := s.lines[turn]; followed {
-			s.lines[turn], s.settled[turn] = append(lines, what+s.why(d, candidate)), settles
+		if threads, followed := s.entries[turn]; followed && !slices.Contains(threads, t) {
+			if s.entries[turn], s.threads[entry.ID] = append(threads, t), t; t.text == "" && entry.Doc.Text != s.episode.Events[turn].Text {
+				t.text = entry.Doc.Text
+			}
 		}
+	}
+	if s.threads[entry.ID] != nil {
+		t.lines, t.settled = append(t.lines, what+s.why(d, candidate)), settles
 	}
 }
 
@@ -134,23 +157,40 @@ func (s *story) name(at int) string {
 	return "event " + cmp.Or(label.Line(s.episode.Events[at].ID), strconv.Itoa(at))
 }
 
-func (s *story) tell(text *strings.Builder, title string, turns []int) {
+func (s *story) tell(out *strings.Builder, title string, turns []int) {
 	if len(turns) > 0 {
-		fmt.Fprintf(text, "\n%s\n", title)
+		fmt.Fprintf(out, "\n%s\n", title)
 	}
 	q := s.episode.Events[s.question].Question
 	for _, turn := range turns {
-		mark, lines := "", s.lines[turn]
-		if slices.Contains(q.Evidence, turn) {
+		mark := ""
+		if at := slices.Index(q.Evidence, turn); at >= 0 {
 			mark = " (evidence)"
+			if credit := s.answer.Evidence[at].Credit; 0 < credit && credit < 1 || credit == 0 && slices.Contains(s.answer.Sources, turn) {
+				mark = fmt.Sprintf(" (evidence, of which %.2f was shown)", credit)
+			}
 		} else if slices.Contains(q.Stale, turn) {
 			mark = " (stale)"
 		}
-		if len(lines) == 0 {
-			lines = []string{"never offered: it is blank, or does not fit the memory"}
-		} else if !s.settled[turn] {
-			lines = append(lines, "kept, but not among the hits that fit the context")
+		fmt.Fprintf(out, "  %s%s\n", s.quote(turn), mark)
+		if len(s.entries[turn]) == 0 {
+			out.WriteString("    never offered: it is blank, an echo, or too large for the memory\n")
 		}
-		fmt.Fprintf(text, "  %s%s\n    %s\n", s.quote(turn), mark, strings.Join(lines, "\n    "))
+		for _, t := range s.entries[turn] {
+			if t.retrieved || mark != "" {
+				t.tell(out)
+			}
+		}
 	}
+}
+
+func (t *thread) tell(out *strings.Builder) {
+	lines, indent := t.lines, "\n    "
+	if !t.settled {
+		lines = append(slices.Clip(lines), "kept, but not among the hits that fit the context")
+	}
+	if t.text != "" {
+		lines, indent = slices.Insert(slices.Clip(lines), 0, fmt.Sprintf("the part %q", label.Shorten(t.text, 120))), "\n      "
+	}
+	fmt.Fprintf(out, "    %s\n", strings.Join(lines, indent))
 }

@@ -17,6 +17,9 @@ type Settings struct {
 	// short a part may be shortened, or merged into a repeat, unless Verbatim is set.
 	Parts    bool `json:"parts,omitempty"`
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Careful keeps an entry from being replaced if it may hold another fact beside
+	// the one that a draft changes. Both are then kept, with their dates.
+	Careful bool `json:"careful,omitempty"`
 	// Hits is the most hits offered for a question. With Parts it is twice as many.
 	Hits int `json:"hits"`
 	// Nearest is how many entries a draft is compared with, and may replace.

@@ -79,8 +79,7 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		return d
 	}
 	for rank, h := range nearest {
-		// With parts, only the user replaces what the user said.
-		if e := h.Entry; !e.Pinned && fits(free+e.Size) && (!s.Settings.Parts || IsUser(draft) || !IsUser(e)) {
+		if e := h.Entry; fits(free+e.Size) && mayReplace(&s.Settings, draft, e) {
 			start := len(b.words)
 			b.words = pairWords(b.words, draft.Doc, e.Doc)
 			describe(b.addRow(e, b.words[start:]), rank)
@@ -88,6 +87,11 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		}
 	}
 	return d
+}
+
+func mayReplace(s *contract.Settings, draft, e *memory.Entry) bool {
+	overrules := s.Parts && IsUser(e) && !IsUser(draft) // only the user replaces what the user said
+	return !e.Pinned && !overrules && (!s.Careful || text.Leftovers(e.Doc, draft.Doc) < 2)
 }
 
 func (b *Builder) fillDraftPair(r *DraftRow, draft *memory.Entry, h memory.Hit, rank int) {

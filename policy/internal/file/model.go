@@ -33,7 +33,7 @@ type Scorer struct {
 	// Least and Most, if set, are the range of each feature in training. A row is
 	// clipped to it, so that a value unlike any seen cannot swamp the rest.
 	Least []float32 `json:"least,omitempty"`
-	Most []float32 `json:"most,omitempty"`
+	Most  []float32 `json:"most,omitempty"`
 	// PerToken adds the log of the tokens that an eviction frees to its score. The
 	// layers then need to say only what an entry is worth.
 	PerToken bool `json:"per_token,omitempty"`
