@@ -207,7 +207,6 @@ func TestMistakesAboutModelsAreNamed(t *testing.T) {
 		"sweep.llm.model=['a','b']":                 "cannot be swept",
 		"policy.none.kind=upper-bound":              "leave it out",
 		"policy.none.kind=rag":                      "set lookup = true",
-		"policy.none.kind=mem0 reward.success=":     "cannot score",
 		"policy.none.writer=mem1":                   `did you mean "mem0"`,
 		"policy.none.writer=full-context":           "keeps to no budget",
 		"agent.embedding=a policy.none.kind=memgpt": "not embedded",

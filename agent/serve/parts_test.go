@@ -27,7 +27,7 @@ func wordForWord(memory int) *policy.File {
 }
 
 func TestAChangeSparesTheOtherFactOfAMessage(t *testing.T) {
-	f := start(t, Options{Policy: inParts(Builtin())})
+	f := start(t, Options{})
 	var lost, replaced int
 	for i, c := range faults.TwoFactCases {
 		scope := fmt.Sprint(i)
@@ -44,7 +44,7 @@ func TestAChangeSparesTheOtherFactOfAMessage(t *testing.T) {
 	}
 	kept := len(faults.TwoFactCases) - lost
 	t.Logf("the other fact is recalled in %d of %d cases, and in %d of those the outdated one has gone", kept, kept+lost, replaced)
-	if kept < 50 || replaced < kept/3 { // never replacing anything would lose nothing too
+	if lost > 0 || replaced < kept/3 { // never replacing anything would lose nothing too
 		t.Error("too many facts were lost, or too few replaced")
 	}
 }
@@ -62,7 +62,7 @@ func TestAnAnswerComesFromInsideALongPaste(t *testing.T) {
 				lines[i] = "The " + sentence(r, 6+r.IntN(12)) + "."
 			}
 			lines[3], lines[120], lines[236] = facts[0][0], facts[1][0], facts[2][0]
-			paste, f := strings.Join(lines, gap), start(t, Options{Policy: inParts(Builtin())})
+			paste, f := strings.Join(lines, gap), start(t, Options{})
 			if o := must(f.Observe(t.Context(), "ana", Message{ID: "paste", Text: paste, Role: role})); !o.Stored || o.Note != "" || memory.Analyse(paste).Tokens < 5000 {
 				t.Errorf("a paste of %d tokens gave %+v", memory.Analyse(paste).Tokens, o)
 			}
@@ -129,7 +129,7 @@ func TestPinsTakeAMessageOrAPart(t *testing.T) {
 }
 
 func TestRecalledTextDoesNotPileUp(t *testing.T) {
-	f := start(t, Options{Policy: inParts(Builtin())})
+	f := start(t, Options{})
 	f.say("I live in Hull and I keep bees.", "My son Tom plays chess; he is nine.")
 	want := textsOf(f.held())
 	for round, role := range slices.Repeat([]string{"user", "assistant", "system", "tool"}, 3) {

@@ -202,7 +202,7 @@ func TestRetentionBoundsTheFileAndSparesEntries(t *testing.T) {
 }
 
 func TestLogRebuildsEachDecisionWithItsProbability(t *testing.T) {
-	learned := inParts(Builtin())
+	learned := Builtin()
 	learned.Settings.Memory, learned.Settings.Context = 600, 150
 	for _, file := range []*policy.File{withLookups(rule("generative-agents", 600, 150)), learned, inParts(withLookups(rule("memrl", 600, 150)))} {
 		f := start(t, Options{Policy: file, Explore: 0.3})

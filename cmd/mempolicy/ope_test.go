@@ -84,7 +84,6 @@ func TestOPEReadsAServedLog(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	logger := loggingRule("novelty")
-	logger.Settings.Parts = true
 	serveDrift(t, logger, 0.2, 3, false)
 	var r ope.Report
 	if err := json.Unmarshal([]byte(mustRun(t, "ope", "fifo", "--cutoff", "0.9", "--json")), &r); err != nil {

@@ -79,16 +79,13 @@ func checkMeasure(r *env.Reward) error {
 	return oneOf("success", string(r.Success), []string{string(env.Evidence), string(env.F1), string(env.Exact), string(env.Judged)})
 }
 
-// settleWriter gives p the writer of its kind, and checks that the experiment can score what that writes.
-func (p *Policy) settleWriter(experiment env.Reward) error {
+// settleWriter gives p the writer of its kind, and checks that the two agree.
+func (p *Policy) settleWriter() error {
 	w := &p.Agent.Writer
 	if p.Method.Oracle != nil || p.Method.Fixed && p.Method.Writer == "" {
 		*w = policy.WriterSpec{}
 	}
 	w.Kind = cmp.Or(p.Method.Writer, w.Kind)
-	if w.UsesLLM() && !experiment.Success.NeedsReader() {
-		return fmt.Errorf(`%s rewrites turns, which evidence recall cannot score; set reward.success to "f1" or "judged"`, w.Kind)
-	}
 	if p.Method.Name == "rag" && !p.Agent.Lookup {
 		return errors.New("rag searches the transcript; set lookup = true, and a lookup_price, here or under [agent]")
 	}

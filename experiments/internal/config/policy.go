@@ -192,11 +192,11 @@ func (c *Config) readPolicies(tables []any, agent Agent) error {
 
 // readListed is read for a [[policy]] table. p starts with the experiment's agent and reward.
 func (p *Policy) readListed(table Table) error {
-	ownSuccess, ownSample, price, reward := table["success"] != nil, table["sample"] != nil, p.Agent.LookupPrice, p.Reward
+	ownSuccess, ownSample, price := table["success"] != nil, table["sample"] != nil, p.Agent.LookupPrice
 	if err := p.read(table); err != nil {
 		return err
 	}
-	if err := p.settleWriter(reward); err != nil {
+	if err := p.settleWriter(); err != nil {
 		return err
 	}
 	if p.Agent.Lookup && p.Agent.LookupPrice < price {
