@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
+	"github.com/mempolicy/mempolicy/experiments/internal/stats"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
 	"github.com/mempolicy/mempolicy/experiments/results"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
 // An answer is the sentence that says who won on one stream.
@@ -41,8 +43,8 @@ func winnerOf(group []results.Summary) (w win) {
 		over      string
 		own, next *results.Comparison
 	}{{"the baseline", w.VersusBaseline, next.VersusBaseline}, {"the best rule", w.Versus, next.Versus}, {"the next best", w.VersusNext, nil}} {
-		// A baseline at another point of a sweep is no rival.
-		if at := slices.IndexFunc(group, func(s results.Summary) bool { return c.own != nil && s.Name == c.own.Against }); at >= 0 {
+		// A baseline that is a reference, or at another point of a sweep, is no rival.
+		if at := slices.IndexFunc(group, func(s results.Summary) bool { return c.own != nil && s.Name == c.own.Against && s.Competes() }); at >= 0 {
 			return win{w.Summary, c.over, group[at].Policy, &c.own.Return}
 		}
 		if c.next != nil && c.next.Against == w.Name { // the winner is itself what the others are compared with
@@ -116,6 +118,15 @@ func (p *page) judge(a *answer, w win) {
 	if a.Verdict = verdict; w.lead.Detectable > 0 {
 		a.Scope += " This test could have detected a lead of about " + label.Number(w.lead.Detectable, 3) + "."
 	}
+	if w.lead.Verdict != results.WithinNoise {
+		return
+	}
+	if w.lead.Interval != nil && w.lead.Interval[0] > 0 {
+		a.Scope += " The interval leaves out zero, but the verdict is stricter, since it allows for the number of policies."
+	}
+	if w.Role == policy.LearnedRole && w.Test.Seeds > 1 && w.Test.Seeds < stats.PlentyOfSeeds {
+		a.Scope += " So few seeds say little about how much training varies, and more may settle it."
+	}
 }
 
 // judgeSweep names the policy that wins most often.
@@ -126,11 +137,14 @@ func (p *page) judgeSweep(a *answer, wins []win) {
 	}
 	most := slices.MaxFunc(wins, func(a, b win) int { return times[a.Policy] - times[b.Policy] })
 	var leads []float64
-	better := 0
+	better, over := 0, ""
 	for _, w := range wins {
 		if w.Policy == most.Policy && w.lead != nil {
 			if leads = append(leads, w.lead.Value); w.lead.Verdict == results.Better {
 				better++
+			}
+			if over = cmp.Or(over, w.over); over != w.over {
+				over = "its rival"
 			}
 		}
 	}
@@ -140,11 +154,7 @@ func (p *page) judgeSweep(a *answer, wins []win) {
 		a.Finding += "."
 		return
 	}
-	low, high := label.Number(slices.Min(leads), 3), label.Number(slices.Max(leads), 3)
-	if low != high {
-		low += " to " + high
-	}
-	a.Finding += fmt.Sprintf(", where it leads %s by %s; the verdict is ", cmp.Or(most.over, "the next best"), low)
+	a.Finding += fmt.Sprintf(", where it leads %s by %s; the verdict is ", over, label.Span(leads, 3))
 	if a.Verdict = verdictCell(results.Better); better > 0 {
 		a.Verdict.Text += fmt.Sprintf(" at %d of them", better)
 	} else if most.lead != nil {
@@ -163,6 +173,7 @@ func (p *page) addWinners() {
 				row[4], row[5] = differenceCells(*w.lead)
 			}
 			t.Rows = append(t.Rows, row)
+			p.definePolicies(s, slices.DeleteFunc(slices.Clone(group), func(o results.Summary) bool { return o.Policy != w.Policy && o.Policy != w.rival }))
 		}
 	}
 	if p.save(s.ID, t); t.Rows != nil {

@@ -22,6 +22,7 @@ func (p *page) addBaseline() {
 			continue
 		}
 		row := []sheet.Cell{p.policyCell(&summary), {Text: p.title(summary.Group)}, {Text: p.baselineName(summary)}, {}, {}, {}, {}, detectable(v)}
+		p.definePolicies(s, []results.Summary{summary, p.byName[v.Against]})
 		row[3], row[4] = differenceCells(v.Return)
 		row[5], row[6] = differenceCells(v.Success)
 		if t.Rows = append(t.Rows, row); len(rows) < mostRows {

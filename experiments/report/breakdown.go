@@ -39,7 +39,8 @@ func (p *page) addLoss() {
 	p.addTopic(p.section("loss", "Where the evidence was lost",
 		"What had become of each question's evidence by the time that it was asked, as shares that add up to 1."), topic{
 		head: append(slices.Clone(parts), "unused writes"), best: map[string]float64{"success": 1},
-		plot: sharesPlot("share of evidence", parts, []color.NRGBA{retrieveColour, writeColour, forgetColour, updateColour, skipColour, chart.Grey}, shares),
+		csvNames: map[string]string{"forgotten": "evicted", "updated": "superseded", "skipped": "never written"},
+		plot:     sharesPlot("share of evidence", parts, []color.NRGBA{retrieveColour, writeColour, forgetColour, updateColour, skipColour, chart.Grey}, shares),
 		row: func(s *results.Summary) (cells []sheet.Cell) {
 			all := shares(s)
 			if s.Measure != "" || floats.Sum(all[1:5]) == 0 && all[5] > 0 {

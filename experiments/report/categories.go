@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,7 +36,7 @@ func (p *page) addCategories() {
 			content.Folded = fmt.Sprint(len(categories), " categories")
 		}
 		p.add(s, content, nil)
-		s.define("Categories of "+cmp.Or(p.streamName(group[0].Group), "the stream"), categoryTerms(p.kindOf(group[0].Group), categories)...)
+		p.defineCategories(s, group[0])
 		latex = append(latex, content.latex...)
 	}
 	if p.save(s.ID, table); latex != nil {

@@ -16,9 +16,7 @@ func (p *page) addContestants() {
 			{Text: c.Name}, held, count(c.Budget), figure(c.Spent, 0), figure(c.Cut, 2), figure(c.Observe, 1), figure(c.Recall, 1), figure(c.Seconds, 1),
 		})
 	}
-	p.addTable(p.section("contestants", "Outside systems",
-		"The most tokens that each was seen to hold, the tokens that it said it spent for each question, the share of its contexts "+
-			"that were cut to the budget, and the mean and total time of its calls."), t)
+	p.addTable(p.section("contestants", "Outside systems", "What each held and spent, and how long it took."), t)
 }
 
 func unmeasured(s results.Summary) bool { return s.Test.Unmeasured }

@@ -73,7 +73,7 @@ func (p *page) successMeaning() string {
 
 // Terms defines what the answers rest on.
 func (p *page) Terms() string {
-	return p.successNotes() + " Stale is 1 if the context held a message that a later one had outdated. " +
+	return p.successNotes() + " Evidence is the messages that hold a question's answer, and the context is what a policy retrieves for it. Stale is 1 if the context held a message that a later one had outdated. " +
 		"An episode is one conversation or sequence of tasks, and each seed repeats the run with other random numbers. Brackets hold 95% intervals."
 }
 
@@ -115,10 +115,14 @@ func (p *page) definePolicies(s *section, group []results.Summary) {
 	for _, summary := range group {
 		cell := p.policyCell(&summary)
 		s.define("Policies", term{cell.Text, cell.Hint, cell.Colour})
-		if meaning := roleMeanings[string(summary.Role)]; meaning != "" {
+		if meaning := roleMeanings[string(summary.Role)]; meaning != "" && s.ID == "leaderboard" {
 			s.define("Roles", term{Word: string(summary.Role), Meaning: meaning})
 		}
 	}
+}
+
+func (p *page) defineCategories(s *section, of results.Summary) {
+	s.define("Categories of "+cmp.Or(p.streamName(of.Group), "the stream"), categoryTerms(p.kindOf(of.Group), of.Test.Categories)...)
 }
 
 // categoryTerms defines the categories that come with a kind of stream. A user's own are only names.

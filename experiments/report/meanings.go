@@ -17,7 +17,7 @@ var columnMeanings = map[string]string{
 	"baseline":             "The result that the row is compared with.",
 	"rival":                "The policy that the winner is compared with.",
 	"lead":                 "The winner's return less the rival's" + paired,
-	"detectable":           "The true lead in return that this test would call better in four runs of five.",
+	"detectable":           "The true difference in return, of the sign that was seen, that this test would find in four runs of five.",
 
 	"IQM":          "The interquartile mean: the mean of the middle half of the episodes' returns.",
 	"P(better)":    "The chance of a higher return than the best rule's on a random episode. A tie counts half.",
@@ -72,6 +72,14 @@ var columnMeanings = map[string]string{
 	"reproduce/context":  "The most tokens that may be retrieved for a question.",
 	"reproduce/episodes": "All those of the data, for training and validation too.",
 	"data hash":          "A hash of the episodes as loaded. The same hash means the same data.",
+
+	"contestants/budget":  "The most tokens that its memory may hold.",
+	"contestants/spent":   "The tokens that it said it spent, for each question.",
+	"contestants/seconds": "The total time of its calls.",
+	"most held":           "The most tokens that it was seen to hold.",
+	"contexts cut":        "The share of its contexts that were over the context budget, and were cut.",
+	"observe ms":          "The mean milliseconds that it took to observe a message.",
+	"recall ms":           "The mean milliseconds that it took to give a context.",
 
 	"requests":      "Calls to a model.",
 	"input tokens":  "Tokens sent.",

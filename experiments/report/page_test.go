@@ -78,7 +78,9 @@ func TestThePageStandsAlone(t *testing.T) {
 	files, page := downloads(t, dir), read(t, dir, report.File)
 	kinds := map[string]int{}
 	for name := range files {
-		kinds[filepath.Ext(name)]++
+		if !strings.HasSuffix(name, "-all.csv") {
+			kinds[filepath.Ext(name)]++
+		}
 	}
 	tables, plots := bytes.Count(page, []byte("<table")), bytes.Count(page, []byte("<figure"))
 	if want := map[string]int{".csv": tables, ".md": tables, ".tex": tables, ".svg": plots, ".pdf": plots, ".toml": 1}; !maps.Equal(kinds, want) {
@@ -161,5 +163,48 @@ func TestTablesAndPlotsCompileInLaTeX(t *testing.T) {
 	cmd.Dir = dir
 	if said, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(said, []byte("categories.tex")) {
 		t.Errorf("%v:\n%s", err, said)
+	}
+}
+
+func TestAReferenceIsNoRivalEvenAsTheBaseline(t *testing.T) {
+	dir := resultstest.Folder(t, "", slices.Concat(play("fifo", policy.RuleRole, 0.1), play("mine", policy.LearnedRole, 0.3), play("oracle", policy.ReferenceRole, 0.7)))
+	must(t, report.BuildWith(dir, report.Options{Baseline: "oracle"}))
+	wantWords(t, dir, `mine has the highest return.*leads the best rule, fifo, by 0.[12].*Against the baseline, oracle: 2 worse`)
+}
+
+func TestSavedCSVKeepsItsReleasedColumns(t *testing.T) {
+	tools := resultstest.Records(results.Trial{Policy: "lru", Role: policy.RuleRole, Group: results.Group{Stream: "tools"}}, 0.3, 6, 1)
+	dir := resultstest.Folder(t, "", play("fifo", policy.RuleRole, 0.3), tools)
+	must(t, os.WriteFile(filepath.Join(dir, "config.toml"), []byte("[stream]\nkind = \"drift\"\n"), 0o666))
+	must(t, report.Build(dir))
+	saved := read(t, dir, "tables", "loss.csv")
+	if want := "stream,policy,success,not retrieved,evicted,superseded,never written,unused writes\n,fifo,"; !bytes.HasPrefix(saved, []byte(want)) {
+		t.Errorf("loss.csv is\n%s", saved)
+	}
+	if files := downloads(t, dir); !bytes.Equal(files["loss-all.csv"], saved) || files["along-all.csv"] == nil {
+		t.Error("the page lacks a whole table")
+	}
+	wantWords(t, dir, "On drift", "forgotten")
+}
+
+func TestAContestantsCredentialsStayOutOfThePage(t *testing.T) {
+	dir := resultstest.Folder(t, "", play("mine", results.ContestantRole, 0.3))
+	config := "[[policy]]\nname = \"mine\"\ntoken_env = \"MINE\"\napi_key = \"" + secret + "\"\n[policy.store]\n  password = \"" + secret + "\"\n"
+	must(t, os.WriteFile(filepath.Join(dir, "config.toml"), []byte(config), 0o666))
+	must(t, report.Build(dir))
+	if both := slices.Concat(read(t, dir, report.File), downloads(t, dir)["config.toml"]); bytes.Contains(both, []byte(secret)) {
+		t.Error("the page holds a credential")
+	}
+	wantWords(t, dir, `api_key = "\(left out\)"`, `token_env = "MINE"`)
+}
+
+func TestAShortfallIsHarderToDetectAmongSeveralRules(t *testing.T) {
+	detectable := func(role policy.Role) float64 {
+		all, err := results.Summarise(slices.Concat(play("best", policy.RuleRole, 0.4), play("fifo", role, 0.3), play("lru", role, 0.2)))
+		must(t, err)
+		return all[1].Versus.Return.Detectable
+	}
+	if among, alone := detectable(policy.RuleRole), detectable(policy.LearnedRole); among <= alone {
+		t.Errorf("the best of three rules is %v from being told apart, and a lone rule %v", among, alone)
 	}
 }

@@ -22,6 +22,8 @@ type section struct {
 	ID, Title, Lead string
 	Panels          []panel
 	Omitted         int // panels
+	// Whole is its saved table, where no one panel shows all of that.
+	Whole []download
 	// Content is for the template of a section that is not made of panels alone.
 	Content any
 	// Glossaries define the words of its tables and plots.
@@ -98,6 +100,16 @@ func (p *page) save(name string, t sheet.Table) {
 		name = "tables/" + name
 		p.files[name+".csv"], p.files[name+".md"], p.files[name+".tex"] = t.CSV(), t.Markdown(), t.LaTeX()
 	}
+}
+
+// offerWhole lets a section's saved table be downloaded, unless a panel's own is all of it or it would swell the page.
+func (p *page) offerWhole(s *section) {
+	const mostBytes = 1 << 20
+	csv := p.files["tables/"+s.ID+".csv"]
+	if csv == nil || len(csv) > mostBytes || len(s.Panels) == 1 && s.Panels[0].TableFiles != nil {
+		return
+	}
+	s.Whole = []download{newDownload("CSV", s.ID+"-all.csv", "text/csv", csv)}
 }
 
 // addTable gives a section its one table, unless that is empty.

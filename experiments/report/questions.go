@@ -36,6 +36,7 @@ func (p *page) addQuestions() {
 				continue
 			}
 			b.Rival = winnerOf(group).rival
+			p.defineCategories(s, group[0])
 			for _, summary := range group {
 				if slices.ContainsFunc(sample.Questions, func(q cases.Question) bool { _, played := q.Plays[summary.Policy]; return played }) {
 					b.Policies = append(b.Policies, browsedPolicy{summary.Policy, hex(p.styles[summary.Policy].Colour)})

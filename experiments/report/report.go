@@ -81,6 +81,9 @@ func BuildWith(dir string, o Options) error {
 
 func (p *page) write(dir string) error {
 	p.Sections = slices.DeleteFunc(p.Sections, func(s *section) bool { return s.Panels == nil && s.Content == nil })
+	for _, s := range p.Sections {
+		p.offerWhole(s)
+	}
 	var b bytes.Buffer
 	if err := cmp.Or(p.err, template.Must(template.New(File).Parse(pageSource)).Execute(&b, p)); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,13 +68,25 @@ func readRun(dir string, o Options) (r *run, err error) {
 	r.spending, failures[3] = results.ReadSpending(dir)
 	r.contestants, failures[4] = results.ReadContestants(dir)
 	r.samples, failures[5] = cases.Read(dir)
-	r.configText, failures[6] = readOptional(dir, folder.ConfigFile, toml.Unmarshal, &r.config)
+	r.configText, failures[6] = readOptional(dir, folder.ConfigFile, func(text []byte, into any) error { return toml.Unmarshal(masked(text), into) }, &r.config)
+	r.configText = masked(r.configText)
 	_, failures[7] = readOptional(dir, folder.ManifestFile, json.Unmarshal, &r.manifest)
 	_, failures[8] = readOptional(dir, folder.IndexFile, json.Unmarshal, &r.fits)
 	if r.NoText = r.NoText || o.NoText; r.NoText {
 		r.dropText()
 	}
 	return r, cmp.Or(failures[:]...)
+}
+
+// credential is a line of a saved config that gives a contestant's class a key or a password.
+var credential = regexp.MustCompile(`(?im)^([ \t]*"?(?:[\w-]*(?:(?:api|access|secret)[_-]?key|secret|password|(?:api|access|auth)[_-]?token)|token)"? = )".*"`)
+
+// masked returns a config that is fit for a page that is sent on.
+func masked(config []byte) []byte {
+	if config == nil {
+		return nil
+	}
+	return credential.ReplaceAll(config, []byte(`${1}"(left out)"`))
 }
 
 // readRecords checks episodes.jsonl against the results, and takes from it what they lack.

@@ -17,7 +17,7 @@ func (p *page) addLeaderboard() {
 		head: []string{"role", "return", "success", "tokens", "stale", "return vs best rule", "verdict"},
 		row:  leaderboardRow, plot: p.leaderboardPlot, best: map[string]float64{"return": 1, "success": 1}, tableFirst: true, everyone: true,
 		note: func(group []results.Summary) string {
-			return "Tested on " + group[0].Test.Size() + ". " + pairedNote(group, func(s results.Summary) *results.Comparison { return s.Versus })
+			return "Tested on " + group[0].Test.Size() + ". " + pairedNote(group)
 		},
 	})
 	for _, group := range p.groups {
@@ -25,16 +25,18 @@ func (p *page) addLeaderboard() {
 	}
 }
 
-func pairedNote(group []results.Summary, versus func(results.Summary) *results.Comparison) string {
-	var comparisons []*results.Comparison
+func pairedNote(group []results.Summary) string {
+	var leads []float64
 	for _, s := range group {
-		comparisons = append(comparisons, versus(s))
+		if s.Versus != nil && s.Versus.Return.Detectable > 0 {
+			leads = append(leads, s.Versus.Return.Detectable)
+		}
 	}
-	if lead := results.Detectable(comparisons...); lead > 0 {
-		return "A typical comparison here could have detected a lead of about " + label.Number(lead, 3) + ". " +
-			"Judge by the paired difference: two policies' own intervals can overlap although one wins on every episode."
+	if leads == nil {
+		return ""
 	}
-	return ""
+	return "These comparisons could have detected a difference of about " + label.Span(leads, 3) + "; Further statistics has each one's. " +
+		"Judge by the paired difference: two policies' own intervals can overlap although one wins on every episode."
 }
 
 func detectable(c *results.Comparison) sheet.Cell {
@@ -188,6 +190,7 @@ func (p *page) addAlong() {
 			p.add(s, panel{Title: p.title(group[0].Group)}, func() chart.Figure {
 				return chart.Lines(chart.Panel{X: "tasks or questions so far", Y: "success", Series: p.styled(lines)[0], Bands: true})
 			})
+			s.define("Axes", p.columnTerms(s.ID, []string{"success"})...)
 		}
 	}
 	p.save(s.ID, table)

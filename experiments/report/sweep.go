@@ -49,6 +49,7 @@ func (p *page) addSweeps() {
 			p.add(s, panel{Title: strings.TrimPrefix(title+", along "+key, ", ")}, axis.scoresPlot)
 			if !drawn {
 				p.add(frontiers, panel{Title: title}, axis.frontierPlot)
+				frontiers.define("Axes", p.columnTerms(frontiers.ID, []string{"success", "tokens"})...)
 			}
 			drawn = true
 			s.define("Axes", p.columnTerms(s.ID, []string{"success", "return"})...)

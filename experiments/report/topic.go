@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mempolicy/mempolicy/experiments/report/internal/chart"
@@ -22,6 +23,8 @@ type topic struct {
 	note func(group []results.Summary) string
 	// folded hides the table behind the plot until it is asked for, and tableFirst puts it above.
 	folded, tableFirst bool
+	// csvNames are the headings that scripts know some columns of the saved CSV by.
+	csvNames map[string]string
 	// everyone keeps the rows of the policies that have no measured score.
 	everyone bool
 }
@@ -31,6 +34,10 @@ func (p *page) addTopic(s *section, t topic) {
 	keys := sweptKeys(p.Policies)
 	several := slices.ContainsFunc(p.Policies, func(s results.Summary) bool { return s.Stream != "" })
 	all := sheet.Table{Head: slices.Concat([]string{"stream"}, keys, []string{"stage", "policy"}, t.head)}
+	keyed := sheet.Table{Head: slices.Clone(all.Head)} // for scripts, so its streams are as in results.json
+	for i, name := range keyed.Head {
+		keyed.Head[i] = cmp.Or(t.csvNames[name], name)
+	}
 	for _, group := range p.groups {
 		own, shown := p.topicTable(t, group)
 		if shown == nil {
@@ -42,6 +49,7 @@ func (p *page) addTopic(s *section, t topic) {
 		}
 		for _, row := range own.Rows {
 			all.Rows = append(all.Rows, append(groupCells(g, keys), row...))
+			keyed.Rows = append(keyed.Rows, append(groupCells(shown[0].Group, keys), row...))
 		}
 		content := panel{Title: p.title(g), Table: own.Without(t.unshown...), TableFirst: t.tableFirst}
 		if t.folded {
@@ -56,7 +64,9 @@ func (p *page) addTopic(s *section, t topic) {
 			p.add(s, content, func() chart.Figure { return t.plot(shown) })
 		}
 	}
-	p.save(s.ID, all)
+	if p.save(s.ID, all); all.Rows != nil {
+		p.files["tables/"+s.ID+".csv"] = keyed.Trimmed().CSV()
+	}
 }
 
 // topicTable returns a group's table, and the policies that have a row in it.

@@ -149,10 +149,7 @@ func (r *Results) writeBaseline(b *strings.Builder) {
 	if len(comparisons) > mostRows {
 		fmt.Fprintf(b, "The other %d rows are in %s and the report.\n", len(comparisons)-mostRows, ResultsFile)
 	}
-	if lead := Detectable(comparisons...); lead > 0 {
-		b.WriteString(detectableNote(lead) + "\n")
-	}
-	b.WriteString("\n")
+	b.WriteString(detectableNote(comparisons) + "\n")
 }
 
 // cells gives the differences in return and success for a terminal, each with its verdict.

@@ -161,8 +161,8 @@ func (c *Changes) WriteTable(w io.Writer) error {
 	for _, p := range c.Policies {
 		comparisons = append(comparisons, p.Comparison)
 	}
-	if lead := Detectable(comparisons...); lead > 0 {
-		notes = append(notes, detectableNote(lead))
+	if note := detectableNote(comparisons); note != "" {
+		notes = append(notes, strings.TrimSpace(note))
 	}
 	_, err := fmt.Fprintf(w, "A: %s\nB: %s\n%s\n%s\n", label.Line(c.First), label.Line(c.Second), label.Align(rows, 1), strings.Join(notes, "\n"))
 	return err

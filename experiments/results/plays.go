@@ -135,12 +135,16 @@ func (f *family) add(p, baseline *plays) *Comparison {
 func (f *family) settle(baselines int) {
 	returns, successes := stats.Correct(f.returns, baselines), stats.Correct(f.successes, baselines)
 	for i, c := range f.comparisons {
-		c.Return, c.Success = f.judge(f.returns[i], returns[i], f.ranges[i]), f.judge(f.successes[i], successes[i], Interval{-1, 1})
+		c.Return, c.Success = f.judge(f.returns[i], returns[i], f.ranges[i], baselines), f.judge(f.successes[i], successes[i], Interval{-1, 1}, baselines)
 	}
 }
 
-func (f *family) judge(s stats.Sample, p float64, possible Interval) Difference {
-	d := Difference{Estimate: estimate(s, possible[0], possible[1]), P: p, Detectable: s.Detectable(len(f.comparisons))}
+func (f *family) judge(s stats.Sample, p float64, possible Interval, baselines int) Difference {
+	tests := len(f.comparisons)
+	if s.Value < 0 { // a shortfall has the stricter test
+		tests *= baselines
+	}
+	d := Difference{Estimate: estimate(s, possible[0], possible[1]), P: p, Detectable: s.Detectable(tests)}
 	switch {
 	case !s.Enough():
 		d.Verdict = NoInterval

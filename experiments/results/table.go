@@ -95,23 +95,19 @@ func (d Difference) lostToCorrection() bool {
 	return d.Verdict == WithinNoise && d.Interval != nil && d.Interval[0]*d.Interval[1] > 0
 }
 
-// Detectable returns the median of the leads in return that some comparisons could
-// detect, or 0 if none can say. Any of them may be nil.
-func Detectable(comparisons ...*Comparison) float64 {
+// detectableNote gives the range of what some comparisons could detect, as a line or nothing.
+// One figure would mislead, since a learner's can be many times a rule's.
+func detectableNote(comparisons []*Comparison) string {
 	var leads []float64
 	for _, c := range comparisons {
 		if c != nil && c.Return.Detectable > 0 {
 			leads = append(leads, c.Return.Detectable)
 		}
 	}
-	if slices.Sort(leads); leads == nil {
-		return 0
+	if leads == nil {
+		return ""
 	}
-	return leads[len(leads)/2]
-}
-
-func detectableNote(lead float64) string {
-	return "This test could detect a lead in return of about " + label.Number(lead, 3) + ", in four runs of five."
+	return "This test could detect a lead in return of about " + label.Span(leads, 3) + ", in four runs of five.\n"
 }
 
 func writeGroup(b *strings.Builder, group []Summary) {
@@ -153,10 +149,7 @@ func writeGroup(b *strings.Builder, group []Summary) {
 	for _, s := range group {
 		comparisons = append(comparisons, s.Versus)
 	}
-	if lead := Detectable(comparisons...); lead > 0 {
-		b.WriteString(detectableNote(lead) + "\n")
-	}
-	b.WriteString("\n")
+	b.WriteString(detectableNote(comparisons) + "\n")
 	if slices.ContainsFunc(group, func(s Summary) bool { return s.Test.Actions[policy.Create.String()] > 0 }) {
 		writeActions(b, group)
 	}

@@ -2,6 +2,7 @@
 package label
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -97,4 +98,13 @@ func Optional(x *float64) string {
 		return "-"
 	}
 	return Number(*x, 3)
+}
+
+// Span gives the lowest and the highest of some figures, or one if they round alike.
+func Span(figures []float64, decimals int) string {
+	low, high := Number(slices.Min(figures), decimals), Number(slices.Max(figures), decimals)
+	if low == high {
+		return low
+	}
+	return low + " to " + high
 }
