@@ -26,6 +26,7 @@ type arrival struct {
 	parts   []memory.Entry // room for its parts
 	waiting []memory.Entry // the drafts not yet offered
 	cut     []text.Part
+	before  time.Time // the latest time of the events before it
 }
 
 // Observe takes a message and returns its event number, counted from 1. A blank
@@ -36,6 +37,7 @@ func (a *Agent) Observe(m Message) (event int, err error) {
 		return 0, ErrPending
 	}
 	c.Clock++
+	a.arrival.before = c.Now
 	heard := m
 	if m.Time.IsZero() {
 		m.Time = c.Now

@@ -64,10 +64,14 @@ func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
 	return in.parts
 }
 
-// wasRecalled reports whether a part is laid out as a recalled context is, and says
-// nothing unheard. Its entry may have been replaced since, and must not come back.
+// wasRecalled reports whether a part is laid out as a recalled context is, is dated no later
+// than the earlier messages, and says nothing unheard. Its entry may have been replaced
+// since, and must not come back.
 func (a *Agent) wasRecalled(p text.Part) bool {
-	return p.Dated != nil && !slices.ContainsFunc(p.Dated.Content(), func(t text.Term) bool { return a.core.Counts.Seen(t.ID) == 0 })
+	if p.Dated == nil || !a.arrival.before.IsZero() && p.Date.After(a.arrival.before) {
+		return false
+	}
+	return !slices.ContainsFunc(p.Dated.Terms, func(t text.Term) bool { return a.core.Counts.Seen(t.ID) == 0 })
 }
 
 // offerNextPart asks about the next part that is more than an echo. Room is made

@@ -145,6 +145,21 @@ func TestRecalledTextDoesNotPileUp(t *testing.T) {
 	}
 }
 
+func TestNewsWithADateIsNotTakenForRecalledText(t *testing.T) {
+	stamp := func(after time.Duration, layout string) string { return noon.Add(after).Format(layout) }
+	for name, news := range map[string]string{
+		"a log's line":          stamp(-time.Hour, "[2006-01-02 15:04:05] ") + "the pump is off",
+		"a new function word":   stamp(-time.Hour, "[2006-01-02 15:04] ") + "the pump is not on",
+		"later than all before": stamp(time.Hour, "[2006-01-02 15:04] ") + "the pump is off",
+	} {
+		f := start(t, Options{})
+		must(f.Observe(t.Context(), "ana", Message{Text: "The pump is on. The fan is off.", Time: noon}))
+		if !must(f.Observe(t.Context(), "ana", Message{Text: news, Time: noon.Add(time.Hour)})).Stored {
+			t.Errorf("%s: %q is not stored", name, news)
+		}
+	}
+}
+
 func TestTheTranscriptFindsAnIdentifierByItsPieces(t *testing.T) {
 	f := start(t, Options{Policy: rule("none", 500, 100)})
 	f.say("Restart CacheWarmer first.", "Set max_retry_count to 3.", "It is a cold day.")

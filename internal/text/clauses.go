@@ -301,7 +301,9 @@ func sharedSubject(line, carried string, left, right []token) string {
 		return Spellings(line[first.start:first.end])[0] + " "
 	}
 	if at := slices.IndexFunc(left[:min(len(left)-1, 4)], isVerb); at > 1 && determiners[left[0].word] || at == 1 && left[0].capital && senses[left[0].word] == (sense{}) {
-		return line[left[0].start:left[at].start]
+		if subject := line[left[0].start:left[at].start]; len(subject) <= longestPart { // each later part repeats it
+			return subject
+		}
 	}
 	return ""
 }

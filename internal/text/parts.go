@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -13,9 +14,10 @@ type Part struct {
 	// Doc is the text from Start to End, after its speaker's name if it has one.
 	Doc        *Doc
 	Start, End int // in bytes
-	// Dated is the part without its label, where its line starts as the lines of a
-	// recalled context do. Otherwise it is nil.
+	// Dated is the part without its label, and Date the label's time, where its line
+	// starts as the lines of a recalled context do. Otherwise Dated is nil.
 	Dated *Doc
+	Date  time.Time
 }
 
 // A Grain says how finely a text is cut. Either is coarser for a long text.
@@ -78,17 +80,26 @@ func cut(d *Doc, g Grain) []Part {
 			parts[i].Doc = Analyse(text).WithVector(d.Vector)
 		}
 		if s.date != "" {
-			parts[i].Dated = Analyse(body)
+			const layout = "[2006-01-02 15:04"
+			if date, err := time.Parse(layout, s.date[:len(layout)]); err == nil {
+				parts[i].Dated, parts[i].Date = Analyse(body), date
+			}
 		}
 	}
 	return parts
 }
 
-// joinShort joins neighbours for as long as they fit a number of bytes.
+// joinShort joins neighbours for as long as they fit a number of bytes. Dated ones stay
+// apart, to be known as recalled, unless there are more than any context has.
 func joinShort(spans []span, most int) []span {
+	const mostApart = 2048
+	dated := 0
+	for _, s := range spans {
+		dated += min(1, len(s.date))
+	}
 	joined := spans[:1]
 	for _, s := range spans[1:] {
-		if last := &joined[len(joined)-1]; s.end-last.start <= most && s.date == "" && last.date == "" {
+		if last := &joined[len(joined)-1]; s.end-last.start <= most && (dated > mostApart || s.date == "" && last.date == "") {
 			last.end = s.end
 		} else {
 			joined = append(joined, s)
@@ -98,7 +109,7 @@ func joinShort(spans []span, most int) []span {
 }
 
 var (
-	dateLabel    = regexp.MustCompile(`^\[\d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,24}\] `)
+	dateLabel    = regexp.MustCompile(`^\[\d{4}-\d\d-\d\d \d\d:\d\d(?:, [a-z]{1,22})?\] `)
 	speakerLabel = regexp.MustCompile(`^\p{Lu}[\pL\pM.'’-]{0,19}(?: [\p{Lu}\d][\pL\pM\d.'’-]{0,19}){0,2}: `)
 	bullet       = regexp.MustCompile(`^(?:[-*•+]|\d{1,3}[.)]) `)
 )
@@ -194,9 +205,22 @@ func appendWithin(spans []span, s span, text string) []span {
 	return append(spans, s)
 }
 
-// Join writes parts of one message on one line, with their speaker named once.
-// Cutting the line gives the parts back.
+// Join writes parts of one message on one line, with their speaker named once. Code
+// keeps lines of its own. Cutting the result gives the parts back.
 func Join(parts []string) string {
+	var lines []string
+	start := 0
+	for i := 1; i <= len(parts); i++ {
+		if i == len(parts) || isCode(parts[i-1]) || isCode(parts[i]) {
+			lines, start = append(lines, joinOnALine(parts[start:i])), i
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func isCode(part string) bool { return strings.Contains(part, "```") || isTechnical(part) }
+
+func joinOnALine(parts []string) string {
 	var b strings.Builder
 	speaker := ""
 	for i, part := range parts {

@@ -118,6 +118,27 @@ func TestJoinedPartsAreCutAgainAsTheyWere(t *testing.T) {
 	}
 }
 
+func TestJoinKeepsCodeOnItsOwnLines(t *testing.T) {
+	for _, s := range []string{"Here is the fix:\n```go\nb++\n```\nIt works. Try it.", "host = db1\nport = 5432"} {
+		if got := Join(partTexts(s, Clauses)); got != s {
+			t.Errorf("%q is joined into %q", s, got)
+		}
+	}
+}
+
+func TestPartsStayInProportionToTheirText(t *testing.T) {
+	for _, s := range []string{
+		"My " + strings.Repeat("x-y", 1000) + " keeps bees" + strings.Repeat(" and keeps bees", 100),
+		strings.Repeat("[2024-03-15 09:00] job done\n", 2100),
+		strings.Repeat("[2024-03-15 09:00:01] job done\n", 200),
+	} {
+		parts := partTexts(s, Clauses)
+		if size := len(strings.Join(parts, "")); size > 2*len(s) || len(parts) > 128 {
+			t.Errorf("%.30q has %d bytes, and gives %d parts with %d", s, len(s), len(parts), size)
+		}
+	}
+}
+
 func FuzzParts(f *testing.F) {
 	f.Add("Ana: I live in Hull and keep bees — ok? (yes.)\n[2024-03-15 00:00] Bo: 猫。\n```\n x")
 	f.Fuzz(func(t *testing.T, s string) {

@@ -45,5 +45,5 @@ func Answered(question []Part, reply *Doc) *Doc {
 	for i, p := range question {
 		texts[i] = p.Doc.Text
 	}
-	return Analyse(Join(texts) + " → " + strings.TrimSpace(reply.Text)).WithVector(reply.Vector)
+	return Analyse(joinOnALine(texts) + " → " + strings.TrimSpace(reply.Text)).WithVector(reply.Vector)
 }
