@@ -1,9 +1,12 @@
 package serve
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -26,10 +29,10 @@ func wordForWord(memory int) *policy.File {
 	return f
 }
 
-func TestAChangeSparesTheOtherFactOfAMessage(t *testing.T) {
+// changeOneFact counts the cases whose other fact is not recalled, and the rest whose outdated one has gone.
+func changeOneFact(t *testing.T, cases []faults.TwoFacts) (lost, replaced int) {
 	f := start(t, Options{})
-	var lost, replaced int
-	for i, c := range faults.TwoFactCases {
+	for i, c := range cases {
 		scope := fmt.Sprint(i)
 		must(f.ObserveAll(t.Context(), scope, []Message{
 			{Text: c.Message, Time: noon}, {Text: "Thanks, noted.", Role: "assistant", Time: noon}, {Text: c.Change, Time: noon.AddDate(0, 1, 0)},
@@ -42,11 +45,23 @@ func TestAChangeSparesTheOtherFactOfAMessage(t *testing.T) {
 			replaced++
 		}
 	}
-	kept := len(faults.TwoFactCases) - lost
-	t.Logf("the other fact is recalled in %d of %d cases, and in %d of those the outdated one has gone", kept, kept+lost, replaced)
-	if lost > 0 || replaced < kept/3 { // never replacing anything would lose nothing too
-		t.Error("too many facts were lost, or too few replaced")
+	t.Logf("the other fact is recalled in %d of %d cases, and in %d of those the outdated one has gone", len(cases)-lost, len(cases), replaced)
+	return lost, replaced
+}
+
+func TestAChangeSparesTheOtherFactOfAMessage(t *testing.T) {
+	if lost, replaced := changeOneFact(t, faults.TwoFactCases); lost > 0 || replaced < len(faults.TwoFactCases)/3 { // never replacing would lose nothing too
+		t.Error("a fact was lost, or too few were replaced")
 	}
+	// These were model-written without sight of the project. They gate nothing, so that nothing is fitted to them.
+	var blind []faults.TwoFacts
+	for line := range bytes.Lines(must(os.ReadFile("testdata/two-facts.jsonl"))) {
+		blind = append(blind, faults.TwoFacts{})
+		if err := json.Unmarshal(line, &blind[len(blind)-1]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	changeOneFact(t, blind)
 }
 
 func TestAnAnswerComesFromInsideALongPaste(t *testing.T) {
