@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func ReadContestants(dir string) (all []Contestant, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, &all); err != nil {
+	if err := json.Unmarshal(bytes.TrimPrefix(text, byteOrderMark), &all); err != nil {
 		return nil, fmt.Errorf("%s: not valid JSON in UTF-8 (%w); %s", path, err, rerun)
 	}
 	return all, nil
