@@ -66,7 +66,7 @@ func (a *Agent) remake(e *memory.Entry, erased func(int) bool, message func(int)
 	next.Doc = memory.Analyse(said.Text[latest.Start:latest.End]).WithVector(said.Vector)
 	for _, p := range text.Parts(said, text.Clauses) {
 		if p.Start == latest.Start && p.End == latest.End {
-			next.Doc = p.Doc // which names its speaker
+			next.Doc = a.own(e.Role, said, p.Doc) // which names its speaker
 		}
 	}
 	next.Sources = slices.DeleteFunc(next.Sources, func(event int) bool {

@@ -83,7 +83,11 @@ func (a *Agent) compare(draft *memory.Entry) (twin *memory.Entry) {
 	if most > 0 {
 		// A part does not replace another of its own message.
 		siblings := min(draft.Arrival.Place.Index, 2*most)
-		a.hits = store.Search(memory.Query{Doc: draft.Doc, Limit: most + 1 + siblings, Topics: 1, Kinds: 1 << draft.Kind}, a.hits)
+		query := memory.Query{Doc: draft.Doc, Limit: most + 1 + siblings, Topics: 1, Kinds: 1 << draft.Kind}
+		if a.core.Settings.ComparesMeaning() {
+			query.Meaning = meaningWeight
+		}
+		a.hits = store.Search(query, a.hits)
 		a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool {
 			return h.Entry == twin || siblings > 0 && h.Entry.Event() == draft.Event()
 		})

@@ -31,6 +31,14 @@ func (a *Agent) cut(parts []text.Part, m *memory.Entry) []text.Part {
 
 func isUser(role string) bool { return role == "" || role == "user" }
 
+// own gives a part of a user's message its own vector, where the settings ask for that.
+func (a *Agent) own(role string, message, part *memory.Doc) *memory.Doc {
+	if a.core.Settings.ComparesMeaning() && isUser(role) {
+		return text.Own(message, part)
+	}
+	return part
+}
+
 // draftParts returns a draft for each part of a message that has not been counted yet.
 func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
 	c, in, h := &a.core, &a.arrival, &a.history
@@ -38,7 +46,7 @@ func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
 	in.parts = slices.Grow(in.parts[:0], len(in.cut))[:len(in.cut)]
 	place := memory.Place{Parts: len(in.cut), Message: describeTurn(m.Doc, m.Arrival.Rarity), TimeWords: int(m.Doc.Marks[text.TimeWord])}
 	for i, p := range in.cut {
-		doc, question := p.Doc, []text.Part(nil)
+		doc, question := a.own(m.Role, m.Doc, p.Doc), []text.Part(nil)
 		if len(in.cut) == 1 && h.answeredBy(m) {
 			if question = text.Question(h.Previous, doc); question != nil {
 				doc = text.Answered(question, doc)

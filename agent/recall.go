@@ -9,6 +9,9 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
+// meaningWeight is what a standard deviation of closeness in meaning adds to a BM25 score.
+const meaningWeight = 1.5
+
 // recall is a question being answered.
 type recall struct {
 	query    memory.Query
@@ -50,7 +53,7 @@ func (a *Agent) AskWithin(query *memory.Doc, budget int, cost func(*memory.Entry
 		if query.Vector == nil {
 			return fmt.Errorf("the policy needs embeddings from the model %s, and the query has none", s.Embedding)
 		}
-		r.query.Meaning = 1.5
+		r.query.Meaning = meaningWeight
 	}
 	if w := a.writing.writer; w != nil && w.Due(true) {
 		r.deferred = true

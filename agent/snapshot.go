@@ -21,6 +21,8 @@ type snapshot struct {
 		LastID uint64 `json:"last_id"`
 		history
 	} `json:"history"`
+	// Vectors says how the entries were embedded, so that a driver can tell when to do it again.
+	Vectors string          `json:"vectors,omitempty"`
 	Writer  json.RawMessage `json:"writer,omitempty"`
 	Counts  *memory.Counts  `json:"counts"`
 	Entries []*memory.Entry `json:"entries"`
@@ -45,6 +47,9 @@ func (a *Agent) encode(s snapshot) (_ []byte, err error) {
 		return nil, ErrPending
 	}
 	s.Format, s.Clock, s.Now, s.History.LastID, s.History.history = snapshotFormat, c.Clock, c.Now, c.LastID, a.history
+	if s.Vectors = c.Settings.Embedding; c.Settings.ComparesMeaning() {
+		s.Vectors += ", by part"
+	}
 	if s.Writer, err = a.writing.snapshot(); err != nil {
 		return nil, err
 	}

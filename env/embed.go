@@ -2,9 +2,9 @@ package env
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
@@ -12,25 +12,32 @@ import (
 // as a policy with Settings.Embedding needs. embed gives a vector of length 1
 // for each text, or nil for a blank one, and is asked once for each distinct text.
 func Embed(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error)) ([]*Episode, error) {
-	var texts []string
-	positions := map[*memory.Doc]int{}
+	return embedAll(ctx, episodes, embed, false)
+}
+
+// EmbedParts is Embed that also embeds each part of a user's message, for
+// Settings.CompareMeaning. Any other policy plays the episodes as it would Embed's.
+func EmbedParts(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error)) ([]*Episode, error) {
+	return embedAll(ctx, episodes, embed, true)
+}
+
+func embedAll(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error), parts bool) ([]*Episode, error) {
+	var docs []*memory.Doc
+	positions, inParts := map[*memory.Doc]int{}, map[*memory.Doc]bool{}
 	for _, ep := range episodes {
 		for at, doc := range ep.docs {
-			if _, known := positions[doc]; !known && ep.Events[at].Task == nil {
-				positions[doc], texts = len(texts), append(texts, doc.Text)
+			event := &ep.Events[at]
+			if _, known := positions[doc]; !known && event.Task == nil {
+				positions[doc], docs = len(docs), append(docs, doc)
+			}
+			if parts && isMessage(event) && text.GrainOf(event.Role) == text.Clauses {
+				inParts[doc] = true
 			}
 		}
 	}
-	vectors, err := embed(ctx, texts)
+	docs, err := text.Embed(ctx, docs, func(d *memory.Doc) bool { return inParts[d] }, embed)
 	if err != nil {
 		return nil, err
-	}
-	if len(vectors) != len(texts) {
-		return nil, fmt.Errorf("env: %d embeddings were given for %d texts", len(vectors), len(texts))
-	}
-	docs := make([]*memory.Doc, len(texts))
-	for doc, i := range positions {
-		docs[i] = doc.WithVector(vectors[i])
 	}
 	embedded := make([]*Episode, len(episodes))
 	for i, ep := range episodes {

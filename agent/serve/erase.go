@@ -50,7 +50,9 @@ func (s *scope) erase(ctx context.Context, text string) (events []int, err error
 		if unread = cmp.Or(unread, err); line == nil || line.Erased {
 			return nil
 		}
-		return memory.Analyse(line.Text)
+		doc, err := s.policy.embedMessage(ctx, line.Role, memory.Analyse(line.Text))
+		unread = cmp.Or(unread, err)
+		return doc
 	})
 	if err = cmp.Or(err, unread); err == nil {
 		_, err = s.decide(ctx)

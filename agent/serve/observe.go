@@ -124,7 +124,7 @@ func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
 		return o, err
 	}
 	if b.policy.settings.Lookup {
-		if err := b.loadTranscript(); err != nil {
+		if err := b.loadTranscript(ctx); err != nil {
 			return Observation{}, err
 		}
 	}
@@ -132,6 +132,9 @@ func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
 	line.Time = cmp.Or(m.Time, line.Arrived)
 	line.Session = b.sessionOf(m.Session, line.Time)
 	message := messageOf(&line)
+	if message.Doc, err = b.policy.embedMessage(ctx, m.Role, message.Doc); err != nil {
+		return Observation{}, err
+	}
 	doc := message.Doc
 	if line.Event, err = b.agent.Observe(message); err != nil {
 		return Observation{}, err

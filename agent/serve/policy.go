@@ -11,6 +11,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/internal/database"
+	"github.com/mempolicy/mempolicy/internal/encoder"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
@@ -41,6 +42,7 @@ type activePolicy struct {
 	writer   policy.WriterSpec
 	client   *llm.Client
 	encoded  []byte
+	encoder  encoder.Encoder // or nil
 }
 
 // activate checks f by way of its encoding, and so shares nothing with it.
@@ -52,16 +54,13 @@ func activate(f *policy.File, o *Options) (*activePolicy, error) {
 	if f, err = policy.DecodeWithWriter(encoded); err != nil {
 		return nil, err
 	}
-	if model := f.Settings.Embedding; model != "" {
-		return nil, fmt.Errorf("the policy needs embeddings from %s, which a served memory does not compute; export one trained without them", model)
-	}
 	scorer, err := f.Policy.Compile()
 	if err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256(encoded)
 	info := PolicyInfo{f.Name, hex.EncodeToString(sum[:6]), f.Settings.Memory, f.Settings.Context}
-	p := &activePolicy{info, scorer, f.Settings, f.Writer, o.LLM, encoded}
+	p := &activePolicy{info, scorer, f.Settings, f.Writer, o.LLM, encoded, nil}
 	return p, p.checkWriter(o)
 }
 
@@ -103,6 +102,9 @@ func (m *Memory) SetPolicy(f *policy.File) error {
 	sized := *f
 	sized.Settings.Memory, sized.Settings.Context = cmp.Or(m.options.Memory, f.Settings.Memory), cmp.Or(m.options.Context, f.Settings.Context)
 	next, err := activate(&sized, &m.options)
+	if err == nil {
+		err = m.openEncoder(next)
+	}
 	if err != nil {
 		return refuse(ErrInvalid, "%w", err)
 	}

@@ -90,11 +90,15 @@ func (q Query) fit(shown []*memory.Entry) []*memory.Entry {
 // retrieve returns the entries that the policy picks or, at a rate above 0, that x draws.
 func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Explorer) (shown []*memory.Entry, err error) {
 	if s.policy.settings.Lookup {
-		if err := s.loadTranscript(); err != nil {
+		if err := s.loadTranscript(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.agent.AskWithin(memory.Analyse(line.Query), x.Lottery.Budget, x.Cost); err != nil {
+	query, err := s.policy.embed(ctx, false, memory.Analyse(line.Query))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.agent.AskWithin(query[0], x.Lottery.Budget, x.Cost); err != nil {
 		return nil, err
 	}
 	if _, err := s.settle(ctx); err != nil {

@@ -97,14 +97,17 @@ func (m *Memory) load(ctx context.Context, name string) (*scope, error) {
 		for _, e := range state.Entries {
 			s.saved = append(s.saved, savedFormOf(e))
 		}
+		if err := s.renewVectors(ctx, state.Entries); err != nil {
+			return nil, err
+		}
 		if err := s.agent.Resume(s.Bookmark, &state.Counts, state.Entries); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.employWriter(); err != nil || s.agent.Pending() == nil {
+	if err := s.employWriter(); err != nil || s.agent.Pending() == nil && len(s.edited) == 0 {
 		return s, err
 	}
-	if _, err := s.decide(ctx); err != nil { // the budget has shrunk
+	if _, err := s.decide(ctx); err != nil { // the budget may have shrunk
 		return nil, err
 	}
 	return s, s.save(&database.Change{})
@@ -167,6 +170,9 @@ func (s *scope) weight() int64 {
 	for _, store := range []*memory.Store{s.agent.Store(), s.transcript.store} {
 		if store != nil {
 			weight += perEntry*int64(len(store.Entries())) + perToken*int64(store.Used())
+			if entries := store.Entries(); len(entries) > 0 {
+				weight += int64(4 * len(entries) * len(entries[0].Doc.Vector))
+			}
 		}
 	}
 	return weight

@@ -22,7 +22,7 @@ type transcript struct {
 	draft *memory.Entry // what the agent has just added
 }
 
-func (s *scope) loadTranscript() error {
+func (s *scope) loadTranscript(ctx context.Context) error {
 	t := &s.transcript
 	if t.store != nil {
 		return nil
@@ -31,9 +31,18 @@ func (s *scope) loadTranscript() error {
 	if err != nil {
 		return err
 	}
+	docs := make([]*memory.Doc, len(lines))
+	for i := range lines {
+		docs[i] = memory.Analyse(lines[i].Text)
+	}
+	if s.policy.settings.Lookup { // nothing else searches it by meaning
+		if docs, err = s.policy.embed(ctx, false, docs...); err != nil {
+			return err
+		}
+	}
 	t.store, t.ids = new(memory.Store), map[int]string{}
 	for i := range lines {
-		t.index(&lines[i], memory.Analyse(lines[i].Text))
+		t.index(&lines[i], docs[i])
 	}
 	return nil
 }
@@ -93,7 +102,7 @@ func (m *Memory) Search(ctx context.Context, name, query string, limit int) ([]M
 		return nil, err
 	}
 	return withScope(ctx, m, name, func(s *scope) ([]Message, error) {
-		if err := s.loadTranscript(); err != nil {
+		if err := s.loadTranscript(ctx); err != nil {
 			return nil, err
 		}
 		found := []Message{}

@@ -16,6 +16,8 @@ import (
 	"github.com/mempolicy/mempolicy/agent/serve"
 	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/internal/base/hash"
+	"github.com/mempolicy/mempolicy/internal/encoder"
+	"github.com/mempolicy/mempolicy/internal/encoder/encodertest"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
@@ -29,6 +31,18 @@ func builtinWith(memory, context int, parts bool) *policy.File {
 func TestServingMatchesEvalOnDrift(t *testing.T) {
 	for _, parts := range []bool{false, true} {
 		t.Run(fmt.Sprint("parts=", parts), func(t *testing.T) { checkParity(t, builtinWith(400, 64, parts), stream.Spec{Kind: "drift"}) })
+	}
+}
+
+func TestServingMatchesEvalWithAnEncoder(t *testing.T) {
+	t.Setenv("MEMPOLICY_ENCODERS", t.TempDir())
+	model := orPanic(encoder.FullName(t.Context(), encodertest.Folder(t, 1)))
+	for _, own := range []bool{false, true} {
+		t.Run(fmt.Sprint("compare_meaning=", own), func(t *testing.T) {
+			f := builtinWith(400, 64, true)
+			f.Settings.Embedding, f.Settings.CompareMeaning = model, own
+			checkParity(t, f, stream.Spec{Kind: "drift"})
+		})
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+
+	"github.com/mempolicy/mempolicy/internal/base/vector"
 )
 
 // A Doc is an analysed text. It never changes, so it may be shared.
@@ -41,7 +43,8 @@ type Doc struct {
 	// Vector is its embedding, or nil.
 	Vector []float32
 
-	derived *derived
+	ownParts map[uint64]*Doc // by Hash: its clauses with their own vectors, if Embed made any
+	derived  *derived
 }
 
 // Speaker is the Subject of a text in the first person.
@@ -122,7 +125,8 @@ func (d *Doc) FunctionWords() []Term { return d.Terms[d.content:] }
 
 type storedDoc struct {
 	Text   string    `json:"text"`
-	Vector []float32 `json:"vector"`
+	Vector []float32 `json:"vector,omitempty"` // only where packing would change it
+	Packed []byte    `json:"packed,omitempty"`
 }
 
 // MarshalJSON stores only the text, with its embedding if it has one, so that
@@ -131,7 +135,10 @@ func (d *Doc) MarshalJSON() ([]byte, error) {
 	if d.Vector == nil {
 		return json.Marshal(d.Text)
 	}
-	return json.Marshal(storedDoc{d.Text, d.Vector})
+	if packed := vector.Pack(d.Vector); slices.Equal(vector.Unpack(packed), d.Vector) {
+		return json.Marshal(storedDoc{Text: d.Text, Packed: packed})
+	}
+	return json.Marshal(storedDoc{Text: d.Text, Vector: d.Vector})
 }
 
 // UnmarshalJSON analyses the text again.
@@ -144,6 +151,6 @@ func (d *Doc) UnmarshalJSON(b []byte) error {
 	if err := json.Unmarshal(b, into); err != nil {
 		return err
 	}
-	*d = *Analyse(stored.Text).WithVector(stored.Vector)
+	*d = *Analyse(stored.Text).WithVector(stored.Vector).WithVector(vector.Unpack(stored.Packed))
 	return nil
 }

@@ -35,6 +35,7 @@ type Agent struct {
 	WithoutFeatures []string            `json:"without_features"`
 	Tasks           policy.TaskSettings `json:"tasks,omitzero"`
 	Embedding       string              `json:"embedding,omitempty"`
+	CompareMeaning  bool                `json:"compare_meaning,omitempty"`
 	Writer          policy.WriterSpec   `json:"writer,omitzero"`
 	// Inherit is how many training episodes leave the memory that a test episode starts with.
 	Inherit int `json:"inherit,omitempty"`
@@ -46,6 +47,7 @@ func (a *Agent) Settings(b Budget) policy.Settings {
 		Memory: b.Memory, Context: b.Context, Hits: a.Hits, Nearest: a.Nearest, EvictSample: a.EvictSample,
 		Search: a.Search, Lookup: a.Lookup, LookupPrice: a.LookupPrice, Without: a.Without, Tasks: a.Tasks,
 		Embedding: a.Embedding, Parts: a.Parts && a.Writer.Kind == "", Verbatim: a.Verbatim, Careful: a.Careful,
+		CompareMeaning: a.CompareMeaning,
 	}
 }
 

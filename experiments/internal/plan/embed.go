@@ -18,14 +18,19 @@ import (
 // An embedding is a data set under one encoder.
 type embedding struct {
 	played   map[*[]int]bool // the sides of folds that are played with it
+	parts    bool            // some policy needs a vector for each part
 	episodes []*env.Episode  // by position, with vectors where they are played; set by Plan.Embed
 }
 
-func (d *Data) need(model string, side *[]int) {
+func (d *Data) need(agent *config.Agent, side *[]int) {
+	model, settings := agent.Embedding, agent.Settings(config.Budget{})
 	if d.embedded[model] == nil {
 		d.embedded[model] = &embedding{played: map[*[]int]bool{}}
 	}
 	d.embedded[model].played[side] = true
+	if settings.Parts && settings.ComparesMeaning() {
+		d.embedded[model].parts = true
+	}
 }
 
 // needVectors notes which episodes a policy needs embedded, and returns what
@@ -41,15 +46,14 @@ func (s *scope) needVectors(ctx context.Context, p *config.Policy) (id string, e
 	if err = cmp.Or(err, checkTrainedWith(p)); err != nil {
 		return "", s.errorf(p, "needs embeddings from %s: %v", p.Agent.Embedding, err)
 	}
-	model := p.Agent.Embedding
 	for _, part := range slices.Concat(s.course...) {
-		if part.need(model, &part.Validation); p.File == nil {
-			part.need(model, &part.Train)
+		if part.need(&p.Agent, &part.Validation); p.File == nil {
+			part.need(&p.Agent, &part.Train)
 		}
 	}
 	for _, part := range s.tested {
-		if part.need(model, &part.Test); p.Agent.Inherit > 0 {
-			part.need(model, &part.Train)
+		if part.need(&p.Agent, &part.Test); p.Agent.Inherit > 0 {
+			part.need(&p.Agent, &part.Train)
 		}
 	}
 	return id, nil
@@ -144,7 +148,11 @@ func (d *Data) embed(ctx context.Context, model string, encode func(context.Cont
 	}
 	slices.Sort(positions)
 	positions = slices.Compact(positions)
-	embedded, err := env.Embed(ctx, d.Pick("", positions), encode)
+	embed := env.Embed
+	if e.parts {
+		embed = env.EmbedParts
+	}
+	embedded, err := embed(ctx, d.Pick("", positions), encode)
 	e.episodes = slices.Clone(d.Episodes)
 	for i, ep := range embedded {
 		e.episodes[positions[i]] = ep

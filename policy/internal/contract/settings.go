@@ -31,6 +31,9 @@ type Settings struct {
 	// Embedding names the model whose vectors every text must come with. They
 	// make the search hybrid, and give the features of the group "meaning".
 	Embedding string `json:"embedding,omitempty"`
+	// CompareMeaning, with an Embedding, finds the entries that a draft may replace by
+	// meaning too, and gives each part of a user's message its own vector, not its turn's.
+	CompareMeaning bool `json:"compare_meaning,omitempty"`
 	// Lookup allows searches of the transcript, at LookupPrice tokens each.
 	Lookup      bool `json:"lookup,omitempty"`
 	LookupPrice int  `json:"lookup_price,omitempty"`
@@ -64,6 +67,9 @@ func DefaultSettings(memory, context int) Settings {
 
 // Allows reports whether an action may be offered.
 func (s *Settings) Allows(a Action) bool { return !slices.Contains(s.Without, a) }
+
+// ComparesMeaning reports whether drafts are compared with entries by their own vectors.
+func (s *Settings) ComparesMeaning() bool { return s.Embedding != "" && s.CompareMeaning }
 
 // Offered returns the most hits that a search offers, and the most entries that
 // an eviction offers beside its sample.
