@@ -20,6 +20,7 @@ type recall struct {
 	budget   int
 	costs    []int // of each hit
 	cost     func(*memory.Entry) int
+	keep     func(*memory.Entry) bool
 	resident []*memory.Entry // shown whatever the policy retrieves
 	lookedUp []memory.Hit
 }
@@ -40,6 +41,11 @@ func (a *Agent) Ask(query *memory.Doc) error {
 // AskWithin is Ask with its own context budget, to which each entry is charged
 // what cost says, or its size if cost is nil.
 func (a *Agent) AskWithin(query *memory.Doc, budget int, cost func(*memory.Entry) int) error {
+	return a.AskAmong(query, budget, cost, nil)
+}
+
+// AskAmong is AskWithin among the entries that keep accepts, or all if it is nil.
+func (a *Agent) AskAmong(query *memory.Doc, budget int, cost func(*memory.Entry) int, keep func(*memory.Entry) bool) error {
 	if a.core.Pending != nil {
 		return ErrPending
 	}
@@ -48,7 +54,7 @@ func (a *Agent) AskWithin(query *memory.Doc, budget int, cost func(*memory.Entry
 	if r.query.Limit, _ = s.Offered(); s.Search == policy.Wide {
 		r.query.FunctionWords, r.query.Neighbours, r.query.Topics = 0.1, 0.3, 0.25
 	}
-	r.budget, r.cost, r.resident, a.core.Context = budget, cost, nil, a.core.Context[:0]
+	r.budget, r.cost, r.keep, r.resident, a.core.Context = budget, cost, keep, nil, a.core.Context[:0]
 	if s.Embedding != "" && a.searches() {
 		if query.Vector == nil {
 			return fmt.Errorf("the policy needs embeddings from the model %s, and the query has none", s.Embedding)
@@ -72,6 +78,9 @@ func (a *Agent) search() {
 	c, r := &a.core, &a.recall
 	if w := a.writing.writer; w != nil {
 		r.resident = w.Resident(r.query.Doc, &c.Store)
+		if r.keep != nil {
+			r.resident = slices.DeleteFunc(slices.Clone(r.resident), func(e *memory.Entry) bool { return !r.keep(e) })
+		}
 		for _, e := range r.resident {
 			r.budget = max(0, r.budget-r.costOf(e))
 		}
@@ -79,7 +88,7 @@ func (a *Agent) search() {
 	if c.Room = r.budget; !a.searches() {
 		return
 	}
-	a.hits = c.Store.Search(r.query, a.hits)
+	a.hits = c.Store.SearchAmong(r.query, r.keep, a.hits)
 	if c.Settings.Lookup {
 		c.Await(c.Builder.Lookup(&c.State, r.query.Doc, a.hits))
 	} else {
@@ -120,6 +129,9 @@ func (a *Agent) applyLookup(c policy.Candidate) (effect Effect) {
 		effect.Spent = a.core.Settings.LookupPrice
 		r.lookedUp = a.transcript.Search(r.query, r.lookedUp)
 		for _, found := range r.lookedUp {
+			if r.keep != nil && !r.keep(found.Entry) {
+				continue
+			}
 			same := func(h memory.Hit) bool { return h.Entry.Doc.Hash == found.Entry.Doc.Hash }
 			if i := slices.IndexFunc(a.hits, same); i >= 0 {
 				// Rank it on the same scale as the rest of what was found.

@@ -55,7 +55,10 @@ const (
 // Search appends the best hits for q to hits[:0], best first and oldest first
 // among equals. It ranks by BM25, Σ idf · tf (k1+1) / (tf + k1 (1 − b + b len/mean len)),
 // with idf = ln(1 + (N − n + ½)/(n + ½)) from the entries now held.
-func (s *Store) Search(q Query, hits []Hit) []Hit {
+func (s *Store) Search(q Query, hits []Hit) []Hit { return s.SearchAmong(q, nil, hits) }
+
+// SearchAmong is Search among the entries that keep accepts, or all if it is nil.
+func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 	hits = hits[:0]
 	if s.length == 0 || q.Limit <= 0 {
 		return hits
@@ -95,7 +98,7 @@ func (s *Store) Search(q Query, hits []Hit) []Hit {
 	for _, slot := range s.touched {
 		m, e := &s.matches[slot], s.slots[slot]
 		score := m.content + q.FunctionWords*m.function + q.Neighbours*(m.before+m.after+withinWeight*m.within) + q.Topics*m.topic + q.Meaning*m.meaning
-		if (len(hits) < q.Limit || score >= hits[len(hits)-1].Score) && (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) {
+		if (len(hits) < q.Limit || score >= hits[len(hits)-1].Score) && (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) && (keep == nil || keep(e)) {
 			hits = insertRanked(hits, q.Limit, Hit{e, score, m.content, m.before, m.after, m.topic, m.within, m.meaning, m.idf / max(total, 1e-9), m.matched, m.around})
 		}
 		*m = match{}
