@@ -23,7 +23,7 @@ func main() {
 		if err == context.Canceled { //nolint:errorlint // only the bare error says nothing useful
 			fmt.Fprintln(os.Stderr, "mempolicy: interrupted")
 		} else {
-			fmt.Fprintln(os.Stderr, "mempolicy:", strings.TrimSpace(err.Error()))
+			fmt.Fprintln(inert{os.Stderr}, "mempolicy:", strings.TrimSpace(err.Error()))
 		}
 		if errors.Is(err, context.Canceled) {
 			os.Exit(130)
@@ -42,6 +42,8 @@ func newRootCommand() *cobra.Command {
 		Version:       experiments.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		PersistentPreRun: makeOutputInert,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

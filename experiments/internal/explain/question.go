@@ -38,7 +38,7 @@ func (p Player) Question(ctx context.Context, ep *env.Episode, at int) (string, 
 	}
 
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, %s\nevidence recall %.2f, %d tokens, reward %.3f\n", ep.ID, s.quote(at), answer.Success, answer.Tokens, answer.Reward)
+	fmt.Fprintf(&text, "%s, %s\nevidence recall %.2f, %d tokens, reward %.3f\n", label.Line(ep.ID), s.quote(at), answer.Success, answer.Tokens, answer.Reward)
 	s.tell(&text, "In the context", answer.Sources)
 	s.tell(&text, "Evidence that was missed", missed)
 	if len(s.steps) > 0 {

@@ -21,6 +21,9 @@ type Bar struct {
 
 // NewBar returns a bar that appears when it is first set.
 func NewBar(w io.Writer) *Bar {
+	if filter, ok := w.(interface{ Unwrap() io.Writer }); ok { // it would not let the cursor move
+		w = filter.Unwrap()
+	}
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		return &Bar{w: w}
 	}

@@ -1,0 +1,109 @@
+package remote
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// A toolSchema is the part of JSON Schema that the functions of both OpenAI and Gemini take.
+// It promises less than an operation accepts: an id is a string here, and may still be a number.
+type toolSchema struct {
+	Type        string                 `json:"type"`
+	Description string                 `json:"description,omitempty"`
+	Items       *toolSchema            `json:"items,omitempty"`
+	Properties  map[string]*toolSchema `json:"properties,omitzero"`
+	Required    []string               `json:"required,omitempty"`
+	// standsFor is the key of an input of no fixed shape, which this one holds as JSON in a string.
+	standsFor string
+}
+
+// plainTypes are in order of preference, for an input that may have several.
+var plainTypes = []string{"array", "string", "number", "integer", "boolean", "object"}
+
+func toolSchemaOf(s *jsonschema.Schema) *toolSchema {
+	t := &toolSchema{Type: s.Type, Description: s.Description}
+	if i := slices.IndexFunc(plainTypes, func(name string) bool { return slices.Contains(s.Types, name) }); i >= 0 {
+		t.Type = plainTypes[i]
+	}
+	switch t.Type {
+	case "array":
+		t.Items = toolSchemaOf(s.Items)
+	case "object":
+		t.Properties = map[string]*toolSchema{}
+		for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
+			property, name := s.Properties[key], key
+			if isShapeless(property) {
+				name += "_json"
+				t.Properties[name] = &toolSchema{Type: "string", Description: "JSON in a string: " + property.Description, standsFor: key}
+			} else {
+				t.Properties[name] = toolSchemaOf(property)
+			}
+			if slices.Contains(s.Required, key) {
+				t.Required = append(t.Required, name)
+			}
+		}
+	}
+	return t
+}
+
+// isShapeless reports whether s allows an object with any keys, which Gemini refuses, as does OpenAI's strict mode.
+func isShapeless(s *jsonschema.Schema) bool {
+	if s.Items != nil {
+		return isShapeless(s.Items)
+	}
+	return len(s.Properties) == 0 && (s.Type == "object" || slices.Contains(s.Types, "object") || s.Type == "" && s.Types == nil)
+}
+
+func (t *toolSchema) with(key string, property *toolSchema) *toolSchema {
+	wider := *t
+	wider.Properties = maps.Clone(t.Properties)
+	wider.Properties[key] = property
+	return &wider
+}
+
+// restore turns the arguments that t describes into those that the operation takes.
+func (t *toolSchema) restore(args arguments) (err error) {
+	for key, property := range t.Properties {
+		value, given := args[key]
+		switch {
+		case !given:
+		case property.standsFor == "":
+			if args[key], err = property.restoreWithin(value); err != nil {
+				return err
+			}
+		default:
+			var text string
+			if json.Unmarshal(value, &text) != nil || text != "" && !json.Valid([]byte(text)) {
+				return invalid("%s is %.60s; give %s", key, value, property.Description)
+			}
+			if delete(args, key); text != "" {
+				args[property.standsFor] = []byte(text)
+			}
+		}
+	}
+	return nil
+}
+
+// restoreWithin leaves a value of the wrong shape for the operation to refuse.
+func (t *toolSchema) restoreWithin(value json.RawMessage) (_ json.RawMessage, err error) {
+	var object arguments
+	var list []json.RawMessage
+	switch {
+	case t.Properties != nil && json.Unmarshal(value, &object) == nil:
+		if err := t.restore(object); err != nil {
+			return nil, err
+		}
+		return json.Marshal(object)
+	case t.Items != nil && json.Unmarshal(value, &list) == nil:
+		for i := range list {
+			if list[i], err = t.Items.restoreWithin(list[i]); err != nil {
+				return nil, err
+			}
+		}
+		return json.Marshal(list)
+	}
+	return value, nil
+}
