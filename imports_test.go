@@ -17,7 +17,7 @@ const module = "github.com/mempolicy/mempolicy/"
 // package belongs to the deepest layer that holds it.
 var layers = strings.Fields(`
 	internal/base configs internal/policyfile internal/fetch
-	internal/text internal/task internal/synth sandbox
+	internal/text internal/task internal/world internal/synth sandbox
 	memory policy internal/skills internal/database internal/trace
 	agent internal/faults
 	agent/llm internal/encoder internal/prompt internal/reader agent/method

@@ -47,6 +47,7 @@ type Env struct {
 
 	writer     writer.Writer // or nil
 	tasks      taskPlay
+	quest      questPlay
 	ledger     ledger
 	outcome    Outcome
 	rating     float32
@@ -86,7 +87,7 @@ func (e *Env) Reset(ctx context.Context, ep *Episode, config Config) (Step, erro
 	e.positions, e.sources = append(e.positions[:0], -1), e.sources[:0]
 	e.ledger.reset(len(ep.Events))
 	e.outcome = Outcome{Episode: ep, Answers: e.outcome.Answers[:0]}
-	e.tasks, e.asked = taskPlay{}, 0
+	e.tasks, e.asked, e.quest.Quest, e.quest.model = taskPlay{}, 0, nil, nil
 	e.toAsk, e.sampled = config.Reward.asked(ep, e.toAsk)
 	var err error
 	if e.examiner, err = newExaminer(&config); err != nil {
@@ -115,7 +116,7 @@ func (e *Env) Event() int { return e.at }
 
 // Step takes the candidate at index choice. It fails once the episode has ended.
 func (e *Env) Step(ctx context.Context, choice int) (Step, error) {
-	d := e.agent.Pending()
+	d := e.decider().Pending()
 	if d == nil {
 		return Step{}, errors.New("env: the episode has ended; call Reset")
 	}
@@ -124,14 +125,17 @@ func (e *Env) Step(ctx context.Context, choice int) (Step, error) {
 	}
 	kind, action, recorded := d.Kind, d.Candidates[choice].Action, e.trajectory
 	storesTool := kind == policy.Keep && d.Draft.Kind == memory.Tool
-	if recorded != nil {
+	working := e.quest.Quest != nil && e.quest.player.Working()
+	if recorded != nil && working {
+		recorded.recordWorking(e, d, choice)
+	} else if recorded != nil {
 		recorded.record(e, d, choice)
 	}
-	if kind == policy.Draft && action == policy.Skip {
+	if kind == policy.Draft && !working && action == policy.Skip {
 		e.open(d.Draft)
 		e.keepGhost(d.Draft)
 	}
-	effect, err := e.agent.Apply(ctx, choice)
+	effect, err := e.decider().Apply(ctx, choice)
 	if err != nil {
 		return Step{}, err
 	}
@@ -158,7 +162,7 @@ func (e *Env) advance(ctx context.Context) (step Step, err error) {
 	for err == nil {
 		var reward float64
 		reward, err = e.proceed(ctx)
-		if step.Reward += reward; err != nil || e.agent.Pending() != nil {
+		if step.Reward += reward; err != nil || e.decider().Pending() != nil {
 			break
 		}
 		if finish := e.finish; finish != nil {
@@ -173,7 +177,7 @@ func (e *Env) advance(ctx context.Context) (step Step, err error) {
 			return step, nil
 		}
 	}
-	step.Decision, step.Event = e.agent.Pending(), e.at
+	step.Decision, step.Event = e.decider().Pending(), e.at
 	return step, err
 }
 
@@ -191,11 +195,14 @@ func (e *Env) proceed(ctx context.Context) (float64, error) {
 
 func (e *Env) deliver(ctx context.Context) error {
 	event, doc := &e.episode.Events[e.at], e.episode.docs[e.at]
+	e.quest.Quest = nil
 	switch {
 	case isMessage(event):
 		e.positions = append(e.positions, e.at)
 		_, err := e.agent.Observe(agent.Message{Doc: doc, Role: event.Role, Time: event.Time, Session: event.Session})
 		return err
+	case event.Task != nil && event.Task.Quest != nil:
+		return e.startQuest(ctx, event)
 	case event.Task != nil:
 		e.finish = (*Env).answerTask
 		return e.startTask(ctx)

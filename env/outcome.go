@@ -58,6 +58,9 @@ type Answer struct {
 	Evidence          []EvidenceTurn // what became of each of its evidence turns
 	Reading           *Reading       // nil without a reader
 	Output            *string        // what a model gave for a task, or nil
+	// Steps is how many a task in a world took, and Progress the most that it reached. Both are 0 elsewhere.
+	Steps    int
+	Progress float64
 }
 
 // An EvidenceTurn says how much of one evidence turn was shown, and where the rest went.

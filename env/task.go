@@ -39,6 +39,9 @@ func (c *Config) workshop() (agent.Workshop, error) {
 
 // prepareTask leaves the labels behind.
 func prepareTask(event *stream.Event) (*agent.Task, error) {
+	if event.Task.Quest != nil {
+		return nil, nil // its world says the rest
+	}
 	if steps := event.Task.Steps; event.Task.IsProblem() {
 		return agent.NewProblem(agent.Problem{Prompt: steps[0].Problem, Context: steps[0].Context}), nil
 	}

@@ -61,8 +61,10 @@ type Question struct {
 	Feedback bool
 }
 
-// A Task is a text transformation made of one or more steps, or one problem stated in words.
+// A Task is a text transformation made of one or more steps, one problem stated in words, or a quest.
 type Task struct {
+	// Quest, if set, takes the place of the steps, the input and the output.
+	Quest *Quest
 	// Steps are solved in order, each on the output of the one before.
 	Steps []Step
 	Input []string // the columns to transform

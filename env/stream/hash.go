@@ -78,6 +78,10 @@ func (w hashWriter) event(e Event) {
 		w.example(Example{Input: t.Input, Output: t.Output})
 		w.string(t.Family)
 		w.int(t.Difficulty)
+		if q := t.Quest; q != nil {
+			hashList(w, []int64{int64(q.Version), int64(q.Limit), int64(q.Luck)}, w.int64)
+			hashList(w, q.Outdated, func(s Sighting) { hashList(w, []string{s.Thing, s.Place}, w.string) })
+		}
 		if t.Match != "" || t.Also != nil || t.IsProblem() {
 			hashList(w, t.Steps, func(s Step) { hashList(w, []string{s.Problem, s.Context}, w.string) })
 			hashList(w, append([]string{string(t.Match)}, t.Also...), w.string)

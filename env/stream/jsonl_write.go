@@ -3,7 +3,9 @@ package stream
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,6 +17,11 @@ import (
 func WriteJSONL(w io.Writer, episodes []*Episode) error {
 	if err := (&Data{Episodes: episodes}).validate(); err != nil {
 		return err
+	}
+	for _, episode := range episodes {
+		if slices.ContainsFunc(episode.Events, func(e Event) bool { return e.Task != nil && e.Task.Quest != nil }) {
+			return fmt.Errorf("episode %q has tasks in a world, which is a program and cannot be written as lines", episode.ID)
+		}
 	}
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)

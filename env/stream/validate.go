@@ -53,6 +53,9 @@ func (e *Event) validate(earlier []Event) error {
 	if e.Role != "" && !slices.Contains(eventRoles, e.Role) {
 		return options.Unknown("role", e.Role, eventRoles)
 	}
+	if e.Task != nil && e.Task.Quest != nil && (e.Text == "" || e.Task.Quest.Open == nil || e.Task.Quest.Limit < 1) {
+		return errors.New("a task in a world needs a goal, a world to open and a limit of 1 or more")
+	}
 	if e.Question == nil {
 		return nil
 	}

@@ -50,6 +50,9 @@ var columnMeanings = map[string]string{
 
 	"first-pass validity": "The share of built tools that passed their tests at once.",
 	"final validity":      "The share of built tools that passed in the end.",
+	"progress":            "The mean share of its goal that a task in a world reached.",
+	"steps":               "The mean number of commands that a task in a world took, whether or not it was done.",
+	"fall in steps":       "The steps of a task in the first tenth of an episode, less those in the last.",
 	"repair rounds":       "The mean number of repairs of a built tool.",
 	"reuse success":       "The share of a tool's reuses that gave the right output.",
 	"all right":           "The share of episodes in which every row was right.",

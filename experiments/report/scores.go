@@ -3,6 +3,7 @@ package report
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/chart"
@@ -172,15 +173,29 @@ func (p *page) addExtras() {
 }
 
 func (p *page) addAlong() {
-	s := p.section("along", "Success along the stream", "Success in each tenth of an episode's tasks or questions, with 95% intervals.")
-	table := sheet.Table{Head: []string{"policy", "position", "success"}}
+	p.plotAlong("along", "Success", func(s results.Step) *results.Estimate { return &s.Success })
+	if slices.ContainsFunc(p.Policies, func(s results.Summary) bool { return len(s.Test.Along) > 0 && s.Test.Along[0].World != nil }) {
+		p.plotAlong("along-progress", "Progress", func(s results.Step) *results.Estimate { return &s.World.Progress })
+		p.plotAlong("along-steps", "Steps", func(s results.Step) *results.Estimate { return &s.World.Steps })
+		p.plotAlong("along-tokens", "Tokens", func(s results.Step) *results.Estimate { return &s.World.Tokens })
+	}
+}
+
+func (p *page) plotAlong(id, title string, measure func(results.Step) *results.Estimate) {
+	name := strings.ToLower(title)
+	s := p.section(id, title+" along the stream", title+" in each tenth of an episode's tasks or questions, with 95% intervals.")
+	table := sheet.Table{Head: []string{"policy", "position", name}}
 	for _, group := range p.groups {
 		var lines []line
 		for _, summary := range group {
 			var points []chart.Point
 			for _, step := range summary.Test.Along {
-				points = append(points, chart.Point{X: step.Position, Value: value(step.Success.Value, step.Success.Interval)})
-				table.Rows = append(table.Rows, []sheet.Cell{{Text: summary.Name}, figure(step.Position, 1), ranged(step.Success.Value, step.Success.Interval)})
+				if id != "along" && step.World == nil { // another stream of the run
+					continue
+				}
+				e := measure(step)
+				points = append(points, chart.Point{X: step.Position, Value: value(e.Value, e.Interval)})
+				table.Rows = append(table.Rows, []sheet.Cell{{Text: summary.Name}, figure(step.Position, 1), ranged(e.Value, e.Interval)})
 			}
 			if len(points) > 1 {
 				lines = append(lines, line{summary.Policy, nil, summary.Role, summary.Test.Return, [][]chart.Point{points}})
@@ -188,9 +203,9 @@ func (p *page) addAlong() {
 		}
 		if lines != nil {
 			p.add(s, panel{Title: p.title(group[0].Group)}, func() chart.Figure {
-				return chart.Lines(chart.Panel{X: "tasks or questions so far", Y: "success", Series: p.styled(lines)[0], Bands: true})
+				return chart.Lines(chart.Panel{X: "tasks or questions so far", Y: name, Series: p.styled(lines)[0], Bands: true})
 			})
-			s.define("Axes", p.columnTerms(s.ID, []string{"success"})...)
+			s.define("Axes", p.columnTerms(s.ID, []string{name})...)
 		}
 	}
 	p.save(s.ID, table)

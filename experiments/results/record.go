@@ -111,6 +111,8 @@ type Record struct {
 	// Along is the success in each tenth of the episode's tasks or questions. It
 	// is empty where all are asked of the same memory.
 	Along []Ratio `json:"along,omitempty"`
+	// AlongWorld has the other measures of tasks in a world, by name, in the same tenths.
+	AlongWorld map[string][]Ratio `json:"along_world,omitempty"`
 	// Extras are further named ratios. Each is summarised with an interval.
 	Extras map[string]Ratio `json:"extras,omitempty"`
 	// Unmeasured says that the score's success and reward mean nothing. See [Record.MarkSourceless].
@@ -133,6 +135,7 @@ func NewRecord(t Trial, o *env.Outcome) Record {
 	}
 	r.addAllRight(o)
 	r.addReadings(o)
+	r.addWorld(o)
 	if memoryChangesBetweenAnswers(o) {
 		r.Along = make([]Ratio, alongSteps)
 	}
@@ -166,7 +169,7 @@ func toolRatios(c env.ToolCounts) map[string]Ratio {
 func (r *Record) addAllRight(o *env.Outcome) {
 	events := o.Episode.Events
 	if len(events) == 0 || slices.ContainsFunc(events, func(e stream.Event) bool {
-		return e.Task == nil || !reflect.DeepEqual(e.Task.Steps, events[0].Task.Steps)
+		return e.Task == nil || e.Task.Quest != nil || !reflect.DeepEqual(e.Task.Steps, events[0].Task.Steps)
 	}) {
 		return
 	}

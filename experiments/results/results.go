@@ -116,6 +116,8 @@ type Step struct {
 	// Position is the middle of the part, counted in tasks or questions.
 	Position float64  `json:"position"`
 	Success  Estimate `json:"success"`
+	// World has the progress, steps and tokens of tasks in a world.
+	World *WorldMeasures `json:"world,omitempty"`
 }
 
 // A Comparison sets a policy against another on the same episodes.

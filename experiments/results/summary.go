@@ -169,7 +169,7 @@ func (p *plays) along(b *stats.Bootstrap) (steps []Step) {
 		}
 		length := p.grid(func(r *Record) Ratio { return Ratio{part(r).Count, float64(min(len(r.Along), 1))} }).Mean()
 		if length > 0 {
-			steps = append(steps, Step{before + (length+1)/2, share(b.Mean(p.grid(part)))})
+			steps = append(steps, Step{before + (length+1)/2, share(b.Mean(p.grid(part))), p.alongWorld(b, i)})
 			before += length
 		}
 	}
@@ -189,9 +189,9 @@ func (p *plays) extras(b *stats.Bootstrap) map[string]Estimate {
 	extras := map[string]Estimate{}
 	for name, ends := range seen {
 		switch mean := b.Mean(p.grid(func(r *Record) Ratio { return r.Extras[name] })); {
-		case ends[0] < 0:
+		case ends[0] < 0 || name == stepsSaved:
 			extras[name] = estimate(mean, math.Inf(-1), math.Inf(1))
-		case ends[1] > 1 || name == repairRounds:
+		case ends[1] > 1 || name == repairRounds || name == stepsTaken:
 			extras[name] = estimate(mean, 0, math.Inf(1))
 		default:
 			extras[name] = share(mean)

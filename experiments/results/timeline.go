@@ -62,7 +62,7 @@ func Trace(ctx context.Context, name string, ep *env.Episode, config env.Config,
 	for t.inherit(); err == nil && step.Decision != nil; {
 		choice := step.Decision.Best(p)
 		switch d, taken := step.Decision, step.Decision.Candidates[choice]; { // the choices that edit nothing
-		case d.Kind == policy.Draft && taken.Action == policy.Skip:
+		case d.Kind == policy.Draft && taken.Action == policy.Skip && ep.Events[step.Event].Task == nil: // not a working memory's
 			t.end(d.Draft, Skipped)
 		case taken.Action == policy.Retrieve && taken.Target != nil:
 			at := t.place(taken.Target)

@@ -50,6 +50,8 @@ type derived struct {
 	parts [len(usualParts)][]Part
 	trim  sync.Once
 	terse *Doc
+	// folded, if set, stands in for the terse form.
+	folded *Doc
 }
 
 // Parts cuts d into parts, in order. Do not change the slice.

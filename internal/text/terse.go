@@ -22,6 +22,9 @@ var (
 // and modals, and leaves code, quotations and passages as they are.
 func Terse(d *Doc) *Doc {
 	const longest, mostSentences = 80, 3
+	if d.derived != nil && d.derived.folded != nil {
+		return d.derived.folded
+	}
 	if d.derived == nil || d.Tokens > longest || d.Marks[Sentences] > mostSentences {
 		return d
 	}

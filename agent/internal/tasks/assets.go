@@ -87,24 +87,31 @@ func (d *Desk) rank(offers []policy.Offer, s *policy.Situation, suits func(*memo
 			offers = append(offers, compare(e, asset, s))
 		}
 	}
+	return mostAlikeFirst(offers)
+}
+
+func mostAlikeFirst(offers []policy.Offer) []policy.Offer {
 	slices.SortFunc(offers, func(x, y policy.Offer) int {
 		return cmp.Or(cmp.Compare(y.Like.Overall, x.Like.Overall), cmp.Compare(y.Entry.ID, x.Entry.ID))
 	})
 	return offers
 }
 
-// survey finds the most alike tools and lessons, and the latest lessons: a quarter of Settings.Hits of each.
+// survey finds the tools and lessons to offer.
 func (d *Desk) survey(s *policy.Situation) {
-	settings := &d.Settings
-	most := max(1, settings.Hits/4)
-	if !settings.Allows(policy.Retrieve) {
+	experts := s.At == 0 && d.crew == nil && d.Settings.Tasks.Has(policy.Experts)
+	s.Tools = d.rank(s.Tools, s, func(e *memory.Entry) bool { return e.Kind == memory.Tool || e.Kind == memory.Expert && experts })
+	s.Lessons = d.rank(s.Lessons, s, func(e *memory.Entry) bool { return e.Kind == memory.Experience })
+	d.shortlist(s)
+}
+
+// shortlist keeps the most alike tools and lessons, and the latest lessons: a quarter of Settings.Hits of each.
+func (d *Desk) shortlist(s *policy.Situation) {
+	most := max(1, d.Settings.Hits/4)
+	if !d.Settings.Allows(policy.Retrieve) {
 		most = 0
 	}
-	experts := s.At == 0 && d.crew == nil && settings.Tasks.Has(policy.Experts)
-	s.Tools = d.rank(s.Tools, s, func(e *memory.Entry) bool { return e.Kind == memory.Tool || e.Kind == memory.Expert && experts })
 	s.Tools = s.Tools[:min(most, len(s.Tools))]
-
-	s.Lessons = d.rank(s.Lessons, s, func(e *memory.Entry) bool { return e.Kind == memory.Experience })
 	if len(s.Lessons) <= most {
 		return
 	}

@@ -225,6 +225,9 @@ func (d *Desk) job() Job {
 }
 
 func (d *Desk) perform(ctx context.Context) (err error) {
+	if d.result.task == nil { // the lessons were for Consult
+		return nil
+	}
 	step := Step{Action: policy.Skip, Job: d.job()}
 	if d.building {
 		step.Action = policy.Create

@@ -15,7 +15,7 @@ func questionOf(ep *env.Episode, position int) *Question {
 	if t := e.Task; t != nil {
 		if q.Answer = t.Output; t.IsProblem() {
 			q.Text = t.Steps[0].Problem
-		} else {
+		} else if t.Quest == nil {
 			q.Text = strings.TrimSpace(q.Text + " Input: " + strings.Join(t.Input, ", "))
 		}
 	} else {

@@ -49,7 +49,9 @@ func (d *Data) fingerprints() []uint64 {
 		for i, ep := range d.Episodes {
 			d.prints[i] = hash.String(ep.ID)
 			for _, e := range ep.Events {
-				if e.Task != nil {
+				if e.Task != nil && e.Task.Quest != nil {
+					d.prints[i] = hash.Mix(d.prints[i], e.Task.Quest.Version^hash.String(e.ID))
+				} else if e.Task != nil {
 					d.prints[i] = hash.Mix(d.prints[i], hash.String(fmt.Sprint(e.Task.Steps, e.Task.Input)))
 				} else if e.Question == nil {
 					d.prints[i] = hash.Mix(d.prints[i], hash.String(e.Text))

@@ -34,6 +34,8 @@ type TaskSettings struct {
 	Retries int `json:"retries,omitempty"`
 	// Refine lets the model discard lessons while it solves, as in ReMem.
 	Refine bool `json:"refine,omitempty"`
+	// Shuffle has the lessons from a world name the wrong places, as a control.
+	Shuffle bool `json:"shuffle,omitempty"`
 }
 
 // UsesLLM reports whether work on tasks needs a language model.
