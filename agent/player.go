@@ -137,6 +137,9 @@ func (p *Player) offerObservation(line string) {
 	for _, lesson := range c.Context {
 		w.Settings.Memory -= lesson.Size
 	}
+	if window := c.Settings.Tasks.Window; window > 0 {
+		w.Settings.Memory = min(w.Settings.Memory, window)
+	}
 	doc, goal := text.Folding(world.Read(line).Doc, world.Read(world.Fold(line, p.goal)).Doc), world.Read(p.view.Goal).Doc
 	// The two memories number their entries together, so that an ID names one entry.
 	w.Clock, w.LastID = p.log.Steps, c.LastID

@@ -34,6 +34,8 @@ type TaskSettings struct {
 	Retries int `json:"retries,omitempty"`
 	// Refine lets the model discard lessons while it solves, as in ReMem.
 	Refine bool `json:"refine,omitempty"`
+	// Window bounds the tokens of observations that are held in a world. Zero means all that the context has room for.
+	Window int `json:"window,omitempty"`
 	// Shuffle has the lessons from a world name the wrong places, as a control.
 	Shuffle bool `json:"shuffle,omitempty"`
 }
@@ -97,6 +99,7 @@ func (s *TaskSettings) check() error {
 		return errors.New(`tasks.retries needs the judge, to say when to try again; remove "judge" from tasks.without`)
 	}
 	return cmp.Or(
+		options.InRange("tasks.window", s.Window, 0, MostTokens),
 		options.InRange("tasks.turns", s.Turns, 0, 50),
 		options.InRange("tasks.retries", s.Retries, 0, 10),
 		options.InRange("tasks.held_back", s.HeldBack, 0, 100),
