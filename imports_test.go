@@ -17,11 +17,11 @@ const module = "github.com/mempolicy/mempolicy/"
 // package belongs to the deepest layer that holds it.
 var layers = strings.Fields(`
 	internal/base configs internal/policyfile internal/fetch
-	internal/text internal/task internal/world internal/synth sandbox
+	internal/text internal/pair internal/task internal/world internal/synth sandbox
 	memory policy internal/skills internal/database internal/trace
 	agent internal/faults
 	agent/llm internal/encoder internal/prompt internal/reader agent/method
-	env/stream env train experiments agent/serve cmd examples`)
+	env/stream env train experiments agent/serve internal/pair/train cmd examples`)
 
 // apart names, for a layer, the lower ones that it must not reach even through others.
 var apart = map[string]string{

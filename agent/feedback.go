@@ -52,7 +52,7 @@ func (a *Agent) applyFeedback(c policy.Candidate) (effect Effect) {
 	if c.Action == policy.Forget {
 		effect.Removed = c.Target.ID
 		a.core.Remove(c.Target, Forgotten)
-		a.used = slices.DeleteFunc(a.used, func(e *memory.Entry) bool { return e == c.Target })
+		a.used = slices.DeleteFunc(a.used, func(e *memory.Entry) bool { return a.core.Store.Get(e.ID) == nil })
 		a.offerFeedback()
 	}
 	return effect

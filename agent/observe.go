@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/pair"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -80,20 +81,13 @@ func (a *Agent) Observe(m Message) (event int, err error) {
 func (a *Agent) compare(draft *memory.Entry) (twin *memory.Entry) {
 	store, most := &a.core.Store, a.core.Settings.Nearest
 	twin, a.hits = store.Twin(draft), a.hits[:0]
-	if most > 0 {
-		// A part does not replace another of its own message.
-		siblings := min(draft.Arrival.Place.Index, 2*most)
-		query := memory.Query{Doc: draft.Doc, Limit: most + 1 + siblings, Topics: 1, Kinds: 1 << draft.Kind}
-		if a.core.Settings.ComparesMeaning() {
-			query.Meaning = meaningWeight
-		}
-		a.hits = store.Search(query, a.hits)
-		a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool {
-			return h.Entry == twin || siblings > 0 && h.Entry.Event() == draft.Event()
-		})
-		a.hits = a.hits[:min(most, len(a.hits))]
+	if a.core.Settings.LinkChanges && isJudged(draft) {
+		a.findNearest(draft, twin, max(most, mostSearched))
+		a.judge(draft, most)
+	} else if most > 0 {
+		a.findNearest(draft, twin, most)
 	}
-	for _, h := range a.hits {
+	for _, h := range a.hits[:min(most, len(a.hits))] {
 		draft.Links = append(draft.Links, h.Entry.ID)
 		draft.Arrival.Resemblance = max(draft.Arrival.Resemblance, h.Coverage)
 		if e := h.Entry; e.Role == draft.Role && h.Coverage > e.Arrival.Rivalry {
@@ -102,6 +96,25 @@ func (a *Agent) compare(draft *memory.Entry) (twin *memory.Entry) {
 		}
 	}
 	return twin
+}
+
+// findNearest leaves in a.hits the n entries most like draft, other than its twin.
+func (a *Agent) findNearest(draft, twin *memory.Entry, n int) {
+	// A part does not replace another of its own message.
+	siblings := min(draft.Arrival.Place.Index, 2*n)
+	query := memory.Query{Doc: draft.Doc, Limit: n + 1 + siblings, Topics: 1, Kinds: 1 << draft.Kind}
+	if a.core.Settings.ComparesMeaning() {
+		query.Meaning = meaningWeight
+	}
+	if a.core.Settings.LinkChanges {
+		if query.Topics = 0; isJudged(draft) {
+			query.Topics, query.Related = relatedWeight, pair.Related(draft.Doc)
+		}
+	}
+	a.hits = slices.DeleteFunc(a.core.Store.Search(query, a.hits), func(h memory.Hit) bool {
+		return h.Entry == twin || siblings > 0 && h.Entry.Event() == draft.Event()
+	})
+	a.hits = a.hits[:min(n, len(a.hits))]
 }
 
 // offerDraft asks what to do with the draft that has just been compared.
@@ -134,6 +147,7 @@ func (a *Agent) write(old *memory.Entry) Effect {
 		effect.Merged, removed = twin.ID, append(removed, Removal{Entry: twin, Cause: Merged})
 		absorb(draft, twin)
 	}
+	a.link(draft)
 	c.Commit(draft, removed...)
 	return effect
 }
@@ -143,6 +157,7 @@ func (a *Agent) write(old *memory.Entry) Effect {
 func absorb(draft, twin *memory.Entry) {
 	core.Inherit(draft, twin)
 	draft.Usage, draft.Pinned, draft.Arrival = twin.Usage, twin.Pinned, twin.Arrival
+	draft.Arrival.OutdatedBy = [2]memory.Link{} // it has been said again
 	if twin.Time.After(draft.Time) {
 		draft.Time = twin.Time
 	}

@@ -106,7 +106,7 @@ func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
 	if twin == nil && !isUser(draft.Role) && a.listsHeldText(draft.Doc) {
 		return nil, true
 	}
-	for i := 0; i < len(a.hits) && twin == nil; i++ {
+	for i := 0; i < min(len(a.hits), a.core.Settings.Nearest) && twin == nil; i++ {
 		e := a.hits[i].Entry
 		held := a.hits[i].Coverage > 0.999 && text.Contains(e.Doc, draft.Doc)
 		switch {

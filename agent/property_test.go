@@ -25,6 +25,9 @@ var anyEvent = rapid.Custom(func(t *rapid.T) scripted {
 	words := rapid.SampledFrom(strings.Fields("I Anna live love hate moved in the Oslo Lima tea 7 now ? . and 北京"))
 	e := scripted{asks: rapid.IntRange(0, 3).Draw(t, "kind") == 3, rating: rapid.Float32Range(0, 1).Draw(t, "rating")}
 	e.Doc = memory.Analyse(strings.Join(rapid.SliceOfN(words, 0, 12).Draw(t, "words"), " "))
+	if rapid.Bool().Draw(t, "is a fact") {
+		e.Doc = memory.Analyse(fmt.Sprintf(rapid.SampledFrom([]string{"My rent is %d.", "My rent is now %d.", "The rent went up to %d, and I moved."}).Draw(t, "fact"), rapid.IntRange(1, 3).Draw(t, "rent")))
+	}
 	e.Role = rapid.SampledFrom([]string{"user", "assistant"}).Draw(t, "role")
 	e.Session = rapid.IntRange(0, 1).Draw(t, "session")
 	if day := rapid.IntRange(0, 9).Draw(t, "day"); day > 0 {
@@ -39,6 +42,7 @@ var anySettings = rapid.Custom(func(t *rapid.T) policy.Settings {
 	s.Search = rapid.SampledFrom([]policy.Search{policy.BM25, policy.Wide}).Draw(t, "search")
 	s.Lookup, s.Seed = rapid.Bool().Draw(t, "lookup"), rapid.Uint64().Draw(t, "seed")
 	s.Parts, s.Careful = rapid.Bool().Draw(t, "parts"), rapid.Bool().Draw(t, "careful")
+	s.LinkChanges = rapid.Bool().Draw(t, "link changes")
 	s.Without = rapid.SampledFrom([][]policy.Action{nil, {policy.Forget}, {policy.Update}, {policy.Skip}}).Draw(t, "without")
 	return s
 })
@@ -63,6 +67,11 @@ func (e scripted) play(t *rapid.T, a *Agent, choose func(*policy.Decision) int) 
 	tokens := 0
 	for _, entry := range a.Context() {
 		used, tokens = append(used, entry.ID), tokens+entry.Size
+		for _, link := range entry.Arrival.OutdatedBy {
+			if link.ID != 0 && !slices.Contains(a.Context(), a.Store().Get(link.ID)) {
+				t.Fatalf("entry %d is shown without the newer entry %d", entry.ID, link.ID)
+			}
+		}
 	}
 	if distinct := slices.Compact(slices.Sorted(slices.Values(used))); tokens > a.core.Settings.Context || len(distinct) != len(used) {
 		t.Fatalf("the context holds entries %v with %d tokens, under a budget of %d", used, tokens, a.core.Settings.Context)

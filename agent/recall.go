@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/internal/pair"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -53,6 +54,9 @@ func (a *Agent) AskAmong(query *memory.Doc, budget int, cost func(*memory.Entry)
 	r.query = memory.Query{Doc: query, FunctionWords: 1, Pieces: s.Parts, Kinds: 1 << memory.Fact}
 	if r.query.Limit, _ = s.Offered(); s.Search == policy.Wide {
 		r.query.FunctionWords, r.query.Neighbours, r.query.Topics = 0.1, 0.3, 0.25
+		if s.LinkChanges {
+			r.query.Topics, r.query.Related = relatedWeight, pair.Related(query)
+		}
 	}
 	r.budget, r.cost, r.keep, r.resident, a.core.Context = budget, cost, keep, nil, a.core.Context[:0]
 	if s.Embedding != "" && a.searches() {
@@ -89,6 +93,7 @@ func (a *Agent) search() {
 		return
 	}
 	a.hits = c.Store.SearchAmong(r.query, r.keep, a.hits)
+	a.followLinks()
 	if c.Settings.Lookup {
 		c.Await(c.Builder.Lookup(&c.State, r.query.Doc, a.hits))
 	} else {
@@ -96,10 +101,10 @@ func (a *Agent) search() {
 	}
 }
 
-// Context returns the entries retrieved for the latest query, in the order chosen,
-// and then a writer's resident ones. They are valid until the next event.
+// Context returns the entries retrieved for the latest query, in the order chosen, then the newer
+// ones that those are linked to, and then a writer's resident ones. They are valid until the next event.
 func (a *Agent) Context() []*memory.Entry {
-	return append(slices.Clip(a.core.Context), a.recall.resident...)
+	return append(a.WithNewer(a.core.Context...), a.recall.resident...)
 }
 
 // Rehearse returns those of some dropped entries that the latest query would have
@@ -151,7 +156,7 @@ func (a *Agent) offerHits(held int) {
 	r.left, r.costs = r.left[:0], r.costs[:0]
 	for i := range a.hits {
 		e := a.hits[i].Entry
-		cost := r.costOf(e)
+		cost := a.Cost(e)
 		if slices.ContainsFunc(r.resident, func(shown *memory.Entry) bool { return shown.Doc.Hash == e.Doc.Hash }) {
 			cost = math.MaxInt
 		}

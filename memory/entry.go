@@ -109,6 +109,10 @@ type Arrival struct {
 	Previous    Turn    `json:"previous,omitzero"`
 	Next        Turn    `json:"next,omitzero"`  // zero until the next turn arrives
 	Place       Place   `json:"place,omitzero"` // zero unless it is a part
+	// OutdatedBy links it to the newer entries that may have made it out of date, the likelier first.
+	// Outdates is the highest probability with which it has itself done that to an older one.
+	OutdatedBy [2]Link `json:"outdated_by,omitzero"`
+	Outdates   float32 `json:"outdates,omitempty"`
 }
 
 // A Place is where a part stood in its message, and what that message was like.

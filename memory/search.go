@@ -14,6 +14,8 @@ type Query struct {
 	// matches on function words, on the turns around an entry, and on everyday
 	// topics such as home or work. Plain BM25 is 1, 0 and 0.
 	FunctionWords, Neighbours, Topics float32
+	// Related, unless nil, takes the place of the topics: it has terms that often go with the query's.
+	Related []uint32
 	// Meaning weighs closeness of embeddings, where the query has one.
 	Meaning float32
 	// Pieces also matches the words inside identifiers, so that "cache warmer" finds CacheWarmer.
@@ -38,6 +40,10 @@ type Hit struct {
 	// Matched and MatchedAround have bit i set if the entry, or a turn beside it,
 	// holds the query's content word i. Words from the 64th on share the last bit.
 	Matched, MatchedAround uint64
+	// Change is set by the agent on a hit for a draft, and Inherited on a hit for a question that
+	// has taken over the match of an older entry. That is the probability of their link.
+	Change    Change  `json:",omitzero"`
+	Inherited float32 `json:",omitzero"`
 }
 
 type match struct {
@@ -84,13 +90,7 @@ func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 		}
 	}
 	if q.Topics > 0 {
-		for _, t := range q.Doc.Facets {
-			list := s.facets.lists.Get(t.ID)
-			idf := s.idf(len(list))
-			for _, p := range list {
-				s.touch(p.slot).topic += idf
-			}
-		}
+		s.matchTopics(&q)
 	}
 	if q.Meaning > 0 && q.Doc.Vector != nil {
 		s.matchMeaning(q.Doc)
@@ -99,12 +99,34 @@ func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 		m, e := &s.matches[slot], s.slots[slot]
 		score := m.content + q.FunctionWords*m.function + q.Neighbours*(m.before+m.after+withinWeight*m.within) + q.Topics*m.topic + q.Meaning*m.meaning
 		if (len(hits) < q.Limit || score >= hits[len(hits)-1].Score) && (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) && (keep == nil || keep(e)) {
-			hits = insertRanked(hits, q.Limit, Hit{e, score, m.content, m.before, m.after, m.topic, m.within, m.meaning, m.idf / max(total, 1e-9), m.matched, m.around})
+			hits = insertRanked(hits, q.Limit, Hit{
+				Entry: e, Score: score, Content: m.content, Before: m.before, After: m.after, Topic: m.topic, Within: m.within,
+				Meaning: m.meaning, Coverage: m.idf / max(total, 1e-9), Matched: m.matched, MatchedAround: m.around,
+			})
 		}
 		*m = match{}
 	}
 	s.touched = s.touched[:0]
 	return hits
+}
+
+// matchTopics scores each topic that an entry shares with the query or, of its related terms, the rarest.
+func (s *Store) matchTopics(q *Query) {
+	for _, id := range q.Related {
+		list := s.words.lists.Get(id)
+		idf := s.idf(len(list))
+		for _, p := range list {
+			m := s.touch(p.slot)
+			m.topic = max(m.topic, idf)
+		}
+	}
+	for i := 0; q.Related == nil && i < len(q.Doc.Facets); i++ {
+		list := s.facets.lists.Get(q.Doc.Facets[i].ID)
+		idf := s.idf(len(list))
+		for _, p := range list {
+			s.touch(p.slot).topic += idf
+		}
+	}
 }
 
 // matchContent scores one content word and returns its IDF.

@@ -101,6 +101,7 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if err := s.agent.AskWithin(query[0], x.Lottery.Budget, x.Cost); err != nil {
 		return nil, err
 	}
+	x.Cost = s.agent.Cost
 	if _, err := s.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -126,7 +127,7 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if x.Rate == 0 {
 		return s.agent.Context(), nil
 	}
-	shown = x.Context()
+	shown = s.agent.WithNewer(x.Context()...)
 	line.Trace, err = x.Encode()
 	return shown, err
 }

@@ -51,7 +51,18 @@ type derived struct {
 	trim  sync.Once
 	terse *Doc
 	// folded, if set, stands in for the terse form.
-	folded *Doc
+	folded    *Doc
+	read      sync.Once
+	statement any
+}
+
+// Statement returns the pair model's reading of d, and calls read only the first time.
+func (d *Doc) Statement(read func() any) any {
+	if d.derived == nil {
+		return read()
+	}
+	d.derived.read.Do(func() { d.derived.statement = read() })
+	return d.derived.statement
 }
 
 // Parts cuts d into parts, in order. Do not change the slice.

@@ -37,8 +37,16 @@ const (
 
 // Commit makes an edit, and returns the entry added as it is stored. Nothing else
 // adds an entry to the store or removes one. An entry that is revised keeps its
-// address if it is the last of those removed.
+// address if it is the last of those removed. An outdated entry that the edit
+// would leave without its newer one is forgotten first.
 func (c *Core) Commit(added *memory.Entry, removed ...Removal) *memory.Entry {
+	for _, r := range removed {
+		for _, id := range c.passLinks(r, added) {
+			if orphan := c.Store.Get(id); orphan != nil {
+				c.Remove(orphan, Forgotten)
+			}
+		}
+	}
 	if c.Watch != nil {
 		c.removals = append(c.removals[:0], removed...) // so that removed stays off the heap
 		c.Watch(Change{added, c.removals})

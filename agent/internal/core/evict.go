@@ -30,9 +30,9 @@ func (c *Core) OfferEviction() {
 	}
 	run.newest = entries[len(entries)-run.newcomers].ID
 	seed := hash.Mix(hash.Mix(hash.Mix(c.Settings.Seed, uint64(c.Clock)), c.LastID), uint64(len(entries)))
-	offered := run.draw(entries, run.newcomers, c.Settings.EvictSample, seed)
-	if len(offered) == 0 { // the sample was all pinned
-		offered = run.draw(entries, run.newcomers, 0, seed)
+	offered := c.withoutNeeded(run.draw(entries, run.newcomers, c.Settings.EvictSample, seed))
+	if len(offered) == 0 { // the sample was all pinned or needed
+		offered = c.withoutNeeded(run.draw(entries, run.newcomers, 0, seed))
 	}
 	c.Await(c.Builder.Evict(&c.State, offered))
 }
@@ -40,12 +40,13 @@ func (c *Core) OfferEviction() {
 // ApplyEviction forgets, merges or shortens an entry, and asks again if that was not enough.
 func (c *Core) ApplyEviction(choice policy.Candidate) Effect {
 	e, run := choice.Target, &c.eviction
-	effect, shortened := Effect{Removed: e.ID}, false
+	effect, shortened, relinked := Effect{Removed: e.ID}, false, false
 	if choice.Action == policy.Forget {
 		c.Remove(e, Forgotten)
 	} else if heir := c.Heir(e); heir != nil {
 		effect = Effect{Added: heir.ID, Merged: e.ID}
 		c.Merge(e, heir)
+		relinked = heir.Arrival.Outdates > 0 || heir.Arrival.OutdatedBy[0].ID != 0
 	} else {
 		effect, shortened = Effect{Added: e.ID, Removed: e.ID}, true
 		c.shorten(e)
@@ -57,7 +58,7 @@ func (c *Core) ApplyEviction(choice policy.Candidate) Effect {
 	}
 	// Parts are small and many, so one sample serves until its poorest are gone.
 	const poorest = 2
-	if c.Settings.Parts && c.Store.Used() > c.Settings.Memory && run.newcomers > 0 && run.others < poorest {
+	if c.Settings.Parts && c.Store.Used() > c.Settings.Memory && run.newcomers > 0 && run.others < poorest && !relinked {
 		c.Await(c.Builder.EvictAgain(e, shortened))
 	}
 	if c.Pending == nil {

@@ -25,6 +25,7 @@ type Agent struct {
 	Parts           bool                `json:"parts"`
 	Verbatim        bool                `json:"verbatim,omitempty"`
 	Careful         bool                `json:"careful,omitempty"`
+	LinkChanges     bool                `json:"link_changes,omitempty"`
 	Hits            int                 `json:"hits"`
 	Nearest         int                 `json:"nearest"`
 	EvictSample     int                 `json:"evict_sample"`
@@ -47,7 +48,7 @@ func (a *Agent) Settings(b Budget) policy.Settings {
 		Memory: b.Memory, Context: b.Context, Hits: a.Hits, Nearest: a.Nearest, EvictSample: a.EvictSample,
 		Search: a.Search, Lookup: a.Lookup, LookupPrice: a.LookupPrice, Without: a.Without, Tasks: a.Tasks,
 		Embedding: a.Embedding, Parts: a.Parts && a.Writer.Kind == "", Verbatim: a.Verbatim, Careful: a.Careful,
-		CompareMeaning: a.CompareMeaning,
+		CompareMeaning: a.CompareMeaning, LinkChanges: a.LinkChanges && a.Writer.Kind == "",
 	}
 }
 

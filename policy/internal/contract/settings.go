@@ -20,6 +20,10 @@ type Settings struct {
 	// Careful keeps an entry from being replaced if it may hold another fact beside
 	// the one that a draft changes. Both are then kept, with their dates.
 	Careful bool `json:"careful,omitempty"`
+	// LinkChanges has the pair model, and not the list of topics, say what a draft makes out of
+	// date. An update is offered only where it is sure and nothing else would be lost. Otherwise
+	// both entries stay, and the older is never in a context without the newer.
+	LinkChanges bool `json:"link_changes,omitempty"`
 	// Hits is the most hits offered for a question. With Parts it is twice as many.
 	Hits int `json:"hits"`
 	// Nearest is how many entries a draft is compared with, and may replace.

@@ -47,8 +47,15 @@ func (b *Builder) offer(a contract.Action, row int, target *memory.Entry) {
 }
 
 func (b *Builder) fillEntry(r *evictRow, e *memory.Entry) {
-	r.Traits = *TraitsOf(e)
+	b.copyTraits(&r.Traits, e)
 	r.Usage.fill(e, b.d.Clock)
+	r.Link.Outdated, r.Link.Outdates = e.Arrival.OutdatedBy[0].Chance, e.Arrival.Outdates
+}
+
+func (b *Builder) copyTraits(t *Traits, e *memory.Entry) {
+	if *t = *TraitsOf(e); b.state.Settings.LinkChanges {
+		t.Cues.Topics = 0
+	}
 }
 
 // Draft offers to write draft, to skip it, or to replace one of its nearest
@@ -63,7 +70,8 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 	fits := func(room int) bool { return draft.Size <= room || s.Settings.Allows(contract.Forget) }
 	describe := func(row []float32, rank int) {
 		r := As[DraftRow](row)
-		r.Traits = *TraitsOf(draft)
+		b.copyTraits(&r.Traits, draft)
+		r.Change.fillAmong(nearest)
 		r.Order.Repeat, r.Order.Room = Flag(twin != nil), Flag(draft.Size <= free)
 		if rank >= 0 {
 			b.fillDraftPair(r, draft, nearest[rank], rank)
@@ -79,9 +87,9 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		return d
 	}
 	for rank, h := range nearest {
-		if e := h.Entry; fits(free+e.Size) && mayReplace(&s.Settings, draft, e) {
+		if e := h.Entry; fits(free+e.Size) && mayReplace(&s.Settings, draft, h) {
 			start := len(b.words)
-			b.words = pairWords(b.words, draft.Doc, e.Doc)
+			b.words = pairWords(b.words, draft.Doc, e.Doc, topicsOf(s, draft.Doc)&topicsOf(s, e.Doc))
 			describe(b.addRow(e, b.words[start:]), rank)
 			b.offer(contract.Update, len(d.Words)-1, e)
 		}
@@ -89,7 +97,11 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 	return d
 }
 
-func mayReplace(s *contract.Settings, draft, e *memory.Entry) bool {
+func mayReplace(s *contract.Settings, draft *memory.Entry, h memory.Hit) bool {
+	e := h.Entry
+	if s.LinkChanges {
+		return !e.Pinned && h.Change.Obsolete && !h.Change.Late
+	}
 	overrules := s.Parts && IsUser(e) && !IsUser(draft) // only the user replaces what the user said
 	return !e.Pinned && !overrules && (!s.Careful || text.Leftovers(e.Doc, draft.Doc) < 2)
 }
@@ -99,10 +111,13 @@ func (b *Builder) fillDraftPair(r *DraftRow, draft *memory.Entry, h memory.Hit, 
 	if older.NewerThan(newer) {
 		newer, older, r.Order.Late = older, newer, 1
 	}
-	r.Pair.fill(newer, older, &b.state.Counts)
-	r.Wording.fill(newer.Doc, older.Doc, &r.Pair)
+	r.Pair.fill(newer, older, b.state)
+	if r.Wording.fill(newer.Doc, older.Doc, &r.Pair); b.state.Settings.LinkChanges {
+		r.Wording.TopicalOnlyInNewer, r.Wording.TopicalOnlyInOlder = 0, 0
+	}
+	r.Change.Replaces, r.Change.Withdraws, r.Change.Repeats = h.Change.Replaces, h.Change.Withdraws, h.Change.Repeats
 	r.Meaning.LikeTarget = text.Similarity(draft.Doc, h.Entry.Doc)
-	r.Target.Traits = *TraitsOf(h.Entry)
+	b.copyTraits(&r.Target.Traits, h.Entry)
 	r.Target.Usage.fill(h.Entry, b.d.Clock)
 	r.Order.Rank, r.Order.Coverage = float32(rank), h.Coverage
 }
@@ -128,14 +143,14 @@ func (b *Builder) Recall(s *State, query *memory.Doc, hits []memory.Hit, held in
 	d.Query, d.Hits, d.Taken = query, hits, -1
 	q := &b.question
 	q.read(query, hits, &s.Counts)
-	q.brief(hits)
+	q.brief(hits, s)
 	for i := range hits {
 		h := &hits[i]
 		r := As[RecallRow](b.addRow(h.Entry, nil))
 		b.fillEntry(&r.evictRow, h.Entry)
 		r.Query, r.Match.Transcript = q.asked, Flag(i >= held)
 		q.fillMatch(r, h)
-		q.fillAmongHits(r, i, hits, &s.Counts)
+		q.fillAmongHits(r, i, hits, s)
 	}
 }
 

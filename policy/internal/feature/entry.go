@@ -152,6 +152,8 @@ func (u *usage) fill(e *memory.Entry, clock int) {
 type evictRow struct {
 	Traits
 	Usage usage
+	// Link has the probabilities that a newer entry has made it out of date, and that it did so to an older.
+	Link struct{ Outdated, Outdates float32 }
 }
 
 type feedbackRow struct {

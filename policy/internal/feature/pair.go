@@ -21,21 +21,35 @@ type Pair struct {
 	SameRole, SameSession, Distance, SizeRatio                        float32
 }
 
-func (p *Pair) fill(newer, older *memory.Entry, counts *memory.Counts) {
+// topicsOf returns a text's topics, unless the pair model has taken their place.
+func topicsOf(s *State, d *memory.Doc) uint32 {
+	if s.Settings.LinkChanges {
+		return 0
+	}
+	return d.Topics
+}
+
+func (p *Pair) fill(newer, older *memory.Entry, s *State) {
 	a, b := newer.Doc, older.Doc
 	var shared text.Tally
 	var rarity float32
 	for t := range text.Shared(a.Content(), b.Content()) {
 		shared.Count(t)
-		rarity += counts.Rarity(t.ID)
+		rarity += s.Counts.Rarity(t.ID)
 	}
 	common := shared.Values() + int(shared.Topical)
 	for range text.Shared(a.FunctionWords(), b.FunctionWords()) {
 		common++
 	}
 	onlyNewer, onlyOlder := a.Tally.Less(shared), b.Tally.Less(shared)
+	if s.Settings.LinkChanges {
+		for _, t := range [...]*text.Tally{&shared, &onlyNewer, &onlyOlder} {
+			t.Other, t.Topical = t.Other+t.Topical, 0
+		}
+	}
 	sameSubject := sameSubject(a, b)
-	topics := a.Topics & b.Topics
+	newTopics, oldTopics := topicsOf(s, a), topicsOf(s, b)
+	topics := newTopics & oldTopics
 	if a.Favoured != 0 && b.Favoured != 0 && a.Favoured != b.Favoured {
 		topics = 0
 	}
@@ -48,8 +62,8 @@ func (p *Pair) fill(newer, older *memory.Entry, counts *memory.Counts) {
 	p.SameWording = Ratio(common, len(a.Terms)+len(b.Terms)-common)
 	p.SameSubject = Flag(sameSubject)
 	p.OtherSubject = Flag(a.Subject != b.Subject && !a.Has(b.Subject) && !b.Has(a.Subject))
-	p.SameTopic = Ratio(bits.OnesCount32(topics), bits.OnesCount32(a.Topics|b.Topics))
-	p.OtherTopic = Flag(!sameTopic && a.Topics != 0 && b.Topics != 0)
+	p.SameTopic = Ratio(bits.OnesCount32(topics), bits.OnesCount32(newTopics|oldTopics))
+	p.OtherTopic = Flag(!sameTopic && newTopics != 0 && oldTopics != 0)
 	p.SameSlot = Flag(sameSubject && sameTopic)
 	p.SharedNames, p.SharedTopical, p.SharedOther = LogOf(shared.Names), LogOf(shared.Topical), LogOf(shared.Other)
 	p.NamesDiffer = Flag(onlyNewer.Names > 0 && onlyOlder.Names > 0)
@@ -83,13 +97,13 @@ func IsNegative(d *memory.Doc) bool { return d.Marks[text.Negation]+d.Marks[text
 // pairWords appends hashed words for the attribute that two statements about
 // one subject have in common, so that a model can learn which attributes hold
 // one value at a time.
-func pairWords(words []uint16, a, b *memory.Doc) []uint16 {
+func pairWords(words []uint16, a, b *memory.Doc, topics uint32) []uint16 {
 	const most = 16
 	if !sameSubject(a, b) {
 		return words
 	}
 	limit := len(words) + most
-	for rest := a.Topics & b.Topics; rest != 0; rest &= rest - 1 {
+	for rest := topics; rest != 0; rest &= rest - 1 {
 		words = append(words, uint16(hash.Mix(1, uint64(bits.TrailingZeros32(rest)))))
 	}
 	for t := range text.Shared(a.Content(), b.Content()) {
@@ -138,4 +152,26 @@ type DraftRow struct {
 	Wording wording
 	Meaning struct{ LikeTarget float32 }
 	Order   struct{ Late, Rank, Coverage, Repeat, Room float32 }
+	Change  change
+}
+
+// change has the pair model's verdict on the row's pair and, over all the nearest entries, the highest
+// probabilities that the draft outdates one, that one outdates it, and that it repeats one.
+type change struct {
+	Replaces, Withdraws, Repeats     float32
+	Outdates, Outdated, Known, Links float32
+}
+
+func (c *change) fillAmong(nearest []memory.Hit) {
+	links := 0
+	for i := range nearest {
+		v := &nearest[i].Change
+		if v.Late {
+			c.Outdated = max(c.Outdated, v.Outdates())
+		} else {
+			c.Outdates = max(c.Outdates, v.Outdates())
+		}
+		c.Known, links = max(c.Known, v.Repeats), links+int(Flag(v.Linked))
+	}
+	c.Links = LogOf(links)
 }

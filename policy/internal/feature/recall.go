@@ -27,7 +27,9 @@ type RecallRow struct {
 	// Rival compares the hit with the newer hit that best matches the same words.
 	Rival     Pair
 	Staleness struct{ Outmatched, RivalScore, Newest, Newer, Superseded float32 }
-	Context   struct{ Full, Entries, BestLeft float32 }
+	// Change has the probability of the link by which the hit has an older entry's match, and its own link's times OfBest.
+	Change  struct{ Inherited, OutdatedMatch float32 }
+	Context struct{ Full, Entries, BestLeft float32 }
 }
 
 // asked describes a question and how well the store answers it.
@@ -108,6 +110,7 @@ func (q *question) share(words uint64) (sum float32) {
 func (q *question) fillMatch(r *RecallRow, h *memory.Hit) {
 	m, e := &r.Match, h.Entry
 	m.Score, m.OfBest = log1p(h.Score), h.Score/q.best.Score
+	r.Change.Inherited, r.Change.OutdatedMatch = h.Inherited, r.Link.Outdated*m.OfBest
 	m.Content, m.Topic = Ratio(h.Content, q.bestContent), Ratio(h.Topic, q.bestTopic)
 	m.Coverage, m.Words = q.share(h.Matched), LogOf(bits.OnesCount64(h.Matched&^q.names))
 	for rest := h.Matched; rest != 0; rest &= rest - 1 {
@@ -144,14 +147,14 @@ type brief struct {
 	topical                              bool
 }
 
-func (q *question) brief(hits []memory.Hit) {
+func (q *question) brief(hits []memory.Hit, s *State) {
 	q.briefs, q.byAge = q.briefs[:0], q.byAge[:0]
 	for i := range hits {
 		h, e := &hits[i], hits[i].Entry
 		q.byAge = append(q.byAge, i)
 		q.briefs = append(q.briefs, brief{
 			matched: h.Matched, event: e.Event(), session: e.Arrival.Session, position: e.Arrival.Position, index: e.Arrival.Place.Index,
-			score: h.Score, ofBest: h.Score / q.best.Score, topics: e.Doc.Topics, subject: e.Doc.Subject, topical: h.Topic > 0,
+			score: h.Score, ofBest: h.Score / q.best.Score, topics: topicsOf(s, e.Doc), subject: e.Doc.Subject, topical: h.Topic > 0,
 		})
 	}
 	slices.SortFunc(q.byAge, func(i, j int) int {
@@ -164,7 +167,7 @@ func (q *question) brief(hits []memory.Hit) {
 }
 
 // fillAmongHits sets the features that compare a hit with the others.
-func (q *question) fillAmongHits(r *RecallRow, at int, hits []memory.Hit, counts *memory.Counts) {
+func (q *question) fillAmongHits(r *RecallRow, at int, hits []memory.Hit, s *State) {
 	var rival *memory.Hit
 	var rivalry float32
 	var siblingsMatched uint64
@@ -207,7 +210,7 @@ func (q *question) fillAmongHits(r *RecallRow, at int, hits []memory.Hit, counts
 	r.Staleness.Newer = min(r.Staleness.Newer, 3)
 	r.Staleness.Newest = Flag(rival == nil || rival.Score < 0.7*h.Score)
 	if rival != nil {
-		r.Rival.fill(rival.Entry, e, counts)
+		r.Rival.fill(rival.Entry, e, s)
 		r.Meaning.LikeRival = text.Similarity(rival.Entry.Doc, e.Doc)
 		r.Staleness.Outmatched = Ratio(q.share(rival.Matched&h.Matched), r.Match.Coverage)
 		r.Staleness.RivalScore = rival.Score / q.best.Score
@@ -216,7 +219,7 @@ func (q *question) fillAmongHits(r *RecallRow, at int, hits []memory.Hit, counts
 	if h != q.best {
 		var shared float32
 		for t := range text.Shared(e.Doc.Content(), q.best.Entry.Doc.Content()) {
-			shared += counts.Rarity(t.ID)
+			shared += s.Counts.Rarity(t.ID)
 		}
 		r.Neighbours.LikeBest = min(1, Ratio(shared, min(e.Arrival.Rarity, q.best.Entry.Arrival.Rarity)))
 	}

@@ -11,6 +11,7 @@ import (
 
 // A judge stands in where a method asks an LLM whether one fact replaces
 // another. What the LLM knows of the world is here three lists of English words.
+// Where the pair model has given a verdict, every update on offer is taken as right instead.
 type judge struct {
 	wording float32 // the overlap in words from which two texts have one pattern
 	spare   float32 // ln(1 + the most words of its own that a replaced text may have)

@@ -39,7 +39,7 @@ func (m *mem0) admit(d *contract.Decision) (contract.Action, *memory.Entry) {
 			continue
 		}
 		r := feature.As[feature.DraftRow](d.Row(c.Row))
-		if m.judge.replaces(&r.Pair, d.Draft, c.Target) {
+		if r.Change.Outdates > 0 || m.judge.replaces(&r.Pair, d.Draft, c.Target) {
 			return contract.Update, c.Target
 		}
 		if r.Order.Coverage > m.known && r.Pair.SameSubject > 0 && isStatement(c.Target.Doc) {

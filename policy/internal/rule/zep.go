@@ -27,7 +27,7 @@ func (j *judge) closeOlder(d *contract.Decision) (contract.Action, *memory.Entry
 		switch r := feature.As[feature.DraftRow](d.Row(c.Row)); {
 		case r.Order.Late > 0 && j.replaces(&r.Pair, c.Target, d.Draft):
 			return contract.Skip, nil
-		case r.Order.Late == 0 && closed == nil && j.replaces(&r.Pair, d.Draft, c.Target):
+		case r.Order.Late == 0 && closed == nil && (r.Change.Outdates > 0 || j.replaces(&r.Pair, d.Draft, c.Target)):
 			closed = c.Target
 		}
 	}

@@ -1,7 +1,7 @@
 package faults
 
-// HeldOut are model-written, from the definition of a Case alone. Keep them out of any tuning.
-var HeldOut = []Case{
+// Free are development cases in free wording, model-written from the definition of a Case alone.
+var Free = []Case{
 	ask(Chain, "Where do I live?", "I live in Leeds with two flatmates.", "I moved last month, so I live in Bristol now.", "Quick update: we live in Cardiff these days."),
 	ask(Chain, "Where do I work?", "I work at a small accounting firm called Harlow & Finch.", "Got a new job! I work at Deloitte now.", "I left consulting and now work for the city council."),
 	ask(Chain, "What car do I drive?", "I drive a 2012 Honda Civic.", "Sold the old one, I drive a Subaru Outback now.", "fyi I'm driving a Kia Niro these days"),

@@ -1,0 +1,79 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/mempolicy/mempolicy/memory"
+)
+
+// Link notes that newer may have made older out of date. Of more links than an
+// entry has room for, it keeps the likeliest. Links run forward in time, so they form no ring.
+func Link(older, newer *memory.Entry, chance float32) {
+	if !newer.NewerThan(older) {
+		return
+	}
+	newer.Arrival.Outdates = max(newer.Arrival.Outdates, chance)
+	chance = max(chance, unlink(older, newer.ID))
+	switch links, link := &older.Arrival.OutdatedBy, (memory.Link{ID: newer.ID, Chance: chance}); {
+	case chance > links[0].Chance:
+		links[0], links[1] = link, links[0]
+	case chance > links[1].Chance:
+		links[1] = link
+	}
+}
+
+// unlink returns the probability of the link that it cuts, or 0 if there is none.
+func unlink(older *memory.Entry, newer uint64) (chance float32) {
+	switch links := &older.Arrival.OutdatedBy; newer {
+	case links[0].ID:
+		chance, links[0], links[1] = links[0].Chance, links[1], memory.Link{}
+	case links[1].ID:
+		chance, links[1] = links[1].Chance, memory.Link{}
+	}
+	return chance
+}
+
+// passLinks gives the links to an entry that is about to go to whatever stands for it:
+// the entry added, or those that outdate it in turn. It returns the older entries that
+// would be left alone. An erased text was never said, so what it outdated is true again.
+func (c *Core) passLinks(r Removal, added *memory.Entry) (orphans []uint64) {
+	gone := r.Entry
+	if added != nil && added.ID == gone.ID || gone.Arrival.Outdates == 0 && gone.Arrival.OutdatedBy[0].ID == 0 {
+		return nil
+	}
+	heirs := c.Store.WithNewer([]*memory.Entry{gone}, nil)[1:]
+	if added != nil {
+		for _, link := range gone.Arrival.OutdatedBy {
+			if newer := c.Store.Get(link.ID); newer != nil && r.Cause == Merged {
+				Link(added, newer, link.Chance)
+			}
+		}
+		heirs = []*memory.Entry{added}
+	}
+	for _, older := range c.Store.Entries() {
+		chance := unlink(older, gone.ID)
+		if chance == 0 {
+			continue
+		}
+		for _, heir := range heirs {
+			Link(older, heir, chance)
+		}
+		if len(heirs) == 0 && r.Cause != Erased && !older.Pinned && older.Arrival.OutdatedBy[0].ID == 0 {
+			orphans = append(orphans, older.ID)
+		}
+	}
+	return orphans
+}
+
+// withoutNeeded takes out of offered the entries that an older one is linked to, which must go first.
+func (c *Core) withoutNeeded(offered []*memory.Entry) []*memory.Entry {
+	if !slices.ContainsFunc(offered, func(e *memory.Entry) bool { return e.Arrival.Outdates > 0 }) {
+		return offered
+	}
+	for _, older := range c.Store.Entries() {
+		if links := &older.Arrival.OutdatedBy; links[0].ID != 0 && !older.Pinned {
+			offered = slices.DeleteFunc(offered, func(e *memory.Entry) bool { return e.ID == links[0].ID || e.ID == links[1].ID })
+		}
+	}
+	return offered
+}

@@ -1,0 +1,130 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/pair"
+	"github.com/mempolicy/mempolicy/memory"
+)
+
+const (
+	// Of the mostSearched entries nearest to a draft, the pair model judges the first mostJudged that it can.
+	mostSearched, mostJudged = 12, 6
+	// relatedWeight is what a word that often goes with one of the query's counts for, beside that word itself.
+	relatedWeight = 0.5
+)
+
+// isJudged reports whether an entry is short enough to be one statement. What the
+// assistant says is no fact of its own, and goes out of date only as an echo.
+func isJudged(e *memory.Entry) bool {
+	return e.Kind == memory.Fact && e.Size <= 128 && e.Role != "assistant"
+}
+
+// judge gives a.hits the pair model's verdicts, and keeps the nearest few and those that would be linked.
+func (a *Agent) judge(draft *memory.Entry, nearest int) {
+	encoder, judged, kept := "", 0, a.hits[:0]
+	if s := &a.core.Settings; s.CompareMeaning || !s.Parts { // otherwise a part's vector is not its own
+		encoder = s.Embedding
+	}
+	for rank, h := range a.hits {
+		older, newer := h.Entry, draft
+		late := older.NewerThan(newer)
+		if late {
+			older, newer = newer, older
+		}
+		// Only the user outdates what the user said.
+		if judged < mostJudged && isJudged(h.Entry) && (isUser(newer.Role) || newer.Role == older.Role) {
+			m := pair.For(encoder, older.Doc, newer.Doc)
+			v := m.Judge(older.Doc, newer.Doc)
+			h.Change = memory.Change{
+				Replaces: v[pair.Replaces], Withdraws: v[pair.Withdraws], Repeats: v[pair.Repeats], Late: late,
+				Linked: v.Outdates() > m.Link, Obsolete: v.Outdates() > m.Sure && pair.SaysNoMore(older.Doc, newer.Doc, v),
+			}
+			judged++
+		}
+		if rank < nearest || h.Change.Linked {
+			kept = append(kept, h)
+		}
+	}
+	a.hits = kept
+}
+
+// link ties a draft that is about to be written to the entries that it may outdate, or be outdated by.
+func (a *Agent) link(draft *memory.Entry) {
+	for _, h := range a.hits {
+		switch chance := h.Change.Outdates(); {
+		case !h.Change.Linked:
+		case h.Change.Late:
+			core.Link(draft, h.Entry, chance)
+		default:
+			core.Link(h.Entry, draft, chance)
+			a.linkEchoes(h.Entry, draft, chance)
+		}
+	}
+}
+
+// linkEchoes links to newer what others said back of a user's fact: a reply to it
+// that has some of its old value, and any later text that has nearly all of its words.
+func (a *Agent) linkEchoes(fact, newer *memory.Entry, chance float32) {
+	if !isUser(fact.Role) {
+		return
+	}
+	value := pair.Supplanted(fact.Doc, newer.Doc)
+	a.recall.lookedUp = a.core.Store.Search(memory.Query{Doc: fact.Doc, Limit: mostSearched, Kinds: 1 << memory.Fact}, a.recall.lookedUp)
+	for _, h := range a.recall.lookedUp {
+		e := h.Entry
+		replies := slices.Contains(fact.Sources, e.Event()-1)
+		if !isUser(e.Role) && slices.ContainsFunc(value, e.Doc.Has) && (replies || h.Coverage > 0.8 && e.Event() > fact.Sources[0]) {
+			core.Link(e, newer, chance)
+		}
+	}
+}
+
+// followLinks puts among the hits for a question the newer entries of those that are outdated. Each
+// matches at least as well as its older one, which may have the question's words where it does not.
+func (a *Agent) followLinks() {
+	followed := false
+	for _, old := range a.hits {
+		chance := old.Entry.Arrival.OutdatedBy[0].Chance
+		if chance == 0 {
+			continue
+		}
+		for _, newer := range a.WithNewer(old.Entry)[1:] {
+			at := slices.IndexFunc(a.hits, func(h memory.Hit) bool { return h.Entry == newer })
+			if at < 0 {
+				at, a.hits = len(a.hits), append(a.hits, memory.Hit{})
+			}
+			if a.hits[at].Score < old.Score {
+				a.hits[at], followed = old, true
+				a.hits[at].Entry, a.hits[at].Inherited = newer, chance
+			}
+		}
+	}
+	if followed {
+		outdated := func(h memory.Hit) float32 { return h.Entry.Arrival.OutdatedBy[0].Chance }
+		slices.SortStableFunc(a.hits, func(x, y memory.Hit) int {
+			return cmp.Or(cmp.Compare(y.Score, x.Score), cmp.Compare(outdated(x), outdated(y)))
+		})
+		a.hits = a.hits[:min(len(a.hits), a.recall.query.Limit)]
+	}
+}
+
+// WithNewer returns entries, and then the newer ones that no context has them without. If
+// the latest question was asked among some entries only, links are followed among those.
+func (a *Agent) WithNewer(entries ...*memory.Entry) []*memory.Entry {
+	return a.core.Store.WithNewer(slices.Clip(entries), a.recall.keep)
+}
+
+// Cost returns what retrieving an entry takes of the latest question's budget.
+// An outdated one pays for its newer ones too, even if they are shown already.
+func (a *Agent) Cost(e *memory.Entry) (cost int) {
+	if e.Arrival.OutdatedBy[0].ID == 0 {
+		return a.recall.costOf(e)
+	}
+	for _, shown := range a.WithNewer(e) {
+		cost += a.recall.costOf(shown)
+	}
+	return cost
+}
