@@ -14,10 +14,11 @@ import (
 const snapshotFormat = 1
 
 type snapshot struct {
-	Format  int       `json:"format"`
-	Clock   int       `json:"clock"`
-	Now     time.Time `json:"now"`
-	History struct {
+	Format   int       `json:"format"`
+	Clock    int       `json:"clock"`
+	Now      time.Time `json:"now"`
+	Assigned int       `json:"assigned,omitempty"`
+	History  struct {
 		LastID uint64 `json:"last_id"`
 		history
 	} `json:"history"`
@@ -47,6 +48,7 @@ func (a *Agent) encode(s snapshot) (_ []byte, err error) {
 		return nil, ErrPending
 	}
 	s.Format, s.Clock, s.Now, s.History.LastID, s.History.history = snapshotFormat, c.Clock, c.Now, c.LastID, a.history
+	s.Assigned = a.desk.Assigned
 	if s.Vectors = c.Settings.Embedding; c.Settings.ComparesMeaning() {
 		s.Vectors += ", by part"
 	}
@@ -81,7 +83,7 @@ func (a *Agent) Resume(bookmark []byte, counts *memory.Counts, entries []*memory
 		return err
 	}
 	c.Clock, c.Now, c.Counts, c.LastID = stored.Clock, stored.Now, *stored.Counts, stored.History.LastID
-	a.history, a.writing.state = stored.History.history, stored.Writer
+	a.history, a.writing.state, a.desk.Assigned = stored.History.history, stored.Writer, stored.Assigned
 	for _, e := range stored.Entries {
 		if asset := assets[e.ID]; asset != nil {
 			a.desk.Attach(e, asset)

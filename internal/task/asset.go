@@ -15,8 +15,14 @@ type Example struct {
 	Output string   `json:"output"`
 }
 
+// Equal reports whether two examples are the same.
+func (e Example) Equal(other Example) bool {
+	return e.Output == other.Output && slices.Equal(e.Input, other.Input)
+}
+
 // A Tool is code that maps a JSON array of strings to a JSON string.
 type Tool struct {
+	Name        string `json:"name,omitempty"`
 	Description string `json:"description"`
 	Source      string `json:"source"`
 	Language    string `json:"language"` // as package sandbox names it

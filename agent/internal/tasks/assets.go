@@ -99,7 +99,7 @@ func mostAlikeFirst(offers []policy.Offer) []policy.Offer {
 
 // survey finds the tools and lessons to offer.
 func (d *Desk) survey(s *policy.Situation) {
-	experts := s.At == 0 && d.crew == nil && d.Settings.Tasks.Has(policy.Experts)
+	experts := s.At == 0 && d.crew == nil && d.result.task.assigned == nil && d.Settings.Tasks.Has(policy.Experts)
 	s.Tools = d.rank(s.Tools, s, func(e *memory.Entry) bool { return e.Kind == memory.Tool || e.Kind == memory.Expert && experts })
 	s.Lessons = d.rank(s.Lessons, s, func(e *memory.Entry) bool { return e.Kind == memory.Experience })
 	d.shortlist(s)

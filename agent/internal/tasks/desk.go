@@ -20,6 +20,8 @@ type Task struct {
 	steps   []*task.Subtask
 	input   []string
 	problem *Problem
+	// assigned is set if someone else does the work.
+	assigned *Assignment
 }
 
 // NewTask analyses a task.
@@ -55,6 +57,11 @@ type Result struct {
 	task        *Task
 	event       int
 	reflections []Lesson // written for retries
+
+	// Of an assignment: its report, the lesson in that, and whether its tool was tried in a failed one's place.
+	report *Report
+	lesson string
+	mended bool
 }
 
 // A Step is how one subtask was done.
@@ -72,6 +79,7 @@ type Step struct {
 // A Desk holds the task in hand.
 type Desk struct {
 	*core.Core
+	Assigned int // the number of assignments so far
 	workshop Workshop
 	assets   map[uint64]*task.Asset // the entries' payloads, parsed
 
@@ -91,7 +99,7 @@ type Desk struct {
 
 // Reset clears the desk of an agent whose memory has been emptied.
 func (d *Desk) Reset(c *core.Core) {
-	d.Core, d.result, d.agenda, d.bill = c, nil, nil, Bill{}
+	d.Core, d.Assigned, d.result, d.agenda, d.bill = c, 0, nil, nil, Bill{}
 	clear(d.assets)
 }
 
@@ -109,14 +117,18 @@ func (d *Desk) Attempt(ctx context.Context, t *Task) error {
 	if t.problem != nil && d.workshop.Thinker == nil {
 		return errors.New("agent: a task stated in words needs a language model; set agent.tasks.llm = true")
 	}
-	d.Clock++
-	d.Room, d.Context = d.Settings.Context, d.Context[:0]
-	d.result, d.input, d.crew, d.bill, d.agenda = &Result{task: t, event: d.Clock}, t.input, nil, Bill{}, nil
+	d.begin(t)
 	if err := d.planSteps(ctx); err != nil {
 		return err
 	}
 	d.result.Planned = len(d.result.task.steps)
 	return d.startStep(ctx)
+}
+
+func (d *Desk) begin(t *Task) {
+	d.Clock++
+	d.Room, d.Context = d.Settings.Context, d.Context[:0]
+	d.result, d.input, d.crew, d.bill, d.agenda = &Result{task: t, event: d.Clock}, t.input, nil, Bill{}, nil
 }
 
 // Result returns the work on the latest task, or nil.
@@ -188,6 +200,10 @@ func (d *Desk) reuse(ctx context.Context, e *memory.Entry) error {
 	}
 	asset := d.asset(e)
 	step := Step{Action: policy.Retrieve, Entry: e.ID, Job: d.job(), lineage: asset.Lineage}
+	if a := d.result.task.assigned; a != nil {
+		a.handOver(&step)
+		return nil
+	}
 	step.Tool, step.Approach = asset.Tool, asset.Hints
 	err := d.workshop.answer(ctx, &step.Work, d.input)
 	return d.finishStep(ctx, step, err)
@@ -233,6 +249,10 @@ func (d *Desk) perform(ctx context.Context) (err error) {
 		step.Action = policy.Create
 	} else if e := d.tool; e != nil {
 		step.Action, step.Entry, step.Job.Tool, step.lineage = policy.Retrieve, e.ID, d.asset(e).Tool, d.asset(e).Lineage
+	}
+	if a := d.result.task.assigned; a != nil {
+		a.handOver(&step)
+		return nil
 	}
 	step.Work, err = d.workshop.Perform(ctx, &d.Settings.Tasks, step.Job, d.input, d.building)
 	return d.finishStep(ctx, step, err)

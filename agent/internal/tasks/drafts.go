@@ -69,6 +69,11 @@ func (d *Desk) planDrafts(r *Result, at int, failed bool) {
 	}
 	switch built := step.Action == policy.Create; {
 	case built && !settings.Has(policy.ToolLessons), !built && !settings.Has(policy.TaskLessons):
+	case r.lesson != "":
+		if !failed || settings.Has(policy.Failures) {
+			offer(reportedLesson(r, failed))
+		}
+	case subtask.Stated(): // there is no example to word one from
 	case built && !failed:
 		lesson(task.ToolLesson, "build with", step.Approach)
 	case built && step.Tool == nil && hasHint(step.Job, task.GiveUp): // a short search proves nothing new

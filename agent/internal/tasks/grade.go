@@ -54,7 +54,7 @@ func (d *Desk) Grade(ctx context.Context, r *Result, right bool) (Bill, error) {
 		}
 		d.planDrafts(r, at, blamed[at])
 	}
-	if right && (len(r.Steps) > 1 || r.task.problem != nil) && d.Settings.Tasks.Has(policy.Experts) {
+	if right && (len(r.Steps) > 1 || r.task.problem != nil) && r.task.assigned == nil && d.Settings.Tasks.Has(policy.Experts) {
 		d.plan(func() { d.offerExpert(r) })
 	}
 	d.Resume()
@@ -75,7 +75,7 @@ func (d *Desk) diagnose(ctx context.Context, r *Result, right bool) (blamed []bo
 	}
 	for at := range r.Steps {
 		step := &r.Steps[at]
-		if step.Action == policy.Retrieve {
+		if step.Action == policy.Retrieve && step.Tool != nil { // an assignment's may have gone
 			var tokens int
 			wrong[at], tokens, err = d.workshop.Test(ctx, step.Tool, step.Job.Examples)
 			if bill.Repair += tokens; err != nil {
@@ -142,36 +142,27 @@ func (d *Desk) offerReview(f failure) {
 	}
 }
 
-// applyReview stores a repaired or replaced tool only if it passes. Otherwise the old one stays.
 func (d *Desk) applyReview(ctx context.Context, c policy.Candidate) (effect core.Effect, err error) {
-	switch c.Action {
-	case policy.Skip:
-		return effect, nil
-	case policy.Forget:
+	switch report := d.failure.result.report; {
+	case c.Action == policy.Skip:
+	case c.Action == policy.Forget:
 		effect.Removed = c.Target.ID
 		d.Remove(c.Target, core.Forgotten)
-		return effect, nil
-	}
-	f, old, settings := d.failure, d.asset(c.Target), &d.Settings.Tasks
-	subtask := f.result.task.steps[f.at]
-	job := Job{Request: subtask.Request, Examples: subtask.Examples, Problem: f.result.task.problem}
-	var work Work
-	switch {
-	case c.Action == policy.Create:
-		work, err = d.workshop.build(ctx, settings, job)
-	case job.Problem != nil:
-		job.Broken, job.Critique = old.Tool, f.result.Steps[f.at].Trace.Text+"\n"+f.result.Verdict.Critique
-		work, err = d.workshop.refine(ctx, job, old.Tool.Tests, settings.Rounds()-1)
-		subtask = old.For[0]
+	case report != nil && report.Tool == nil:
+		d.awaitMending(c.Action)
 	default:
-		// A repair must keep what the tool did, so it is tested on the old examples too.
-		known := old.For[0].Examples
-		tests := slices.Concat(f.wrong[:1], known, subtask.Examples)
-		job.Examples, job.Broken = append(slices.Clip(known), f.wrong[0]), old.Tool
-		job.Lessons = []Lesson{{Hints: old.Hints}}
-		work, err = d.workshop.refine(ctx, job, tests, settings.Rounds()-1)
-		subtask = task.New(old.For[0].Request, tests[:1+len(known)])
+		return d.mend(ctx, c)
 	}
+	return effect, nil
+}
+
+// mend stores a repaired or replaced tool only if it passes. Otherwise the old one stays.
+func (d *Desk) mend(ctx context.Context, c policy.Candidate) (effect core.Effect, err error) {
+	f, old, remake := d.failure, d.asset(c.Target), d.remake
+	if f.result.report != nil {
+		remake = d.takeMended
+	}
+	work, subtask, err := remake(ctx, c.Action, old)
 	d.bill = sum(d.bill, work.Bill)
 	if err != nil || !work.Passed {
 		return effect, err
@@ -185,4 +176,33 @@ func (d *Desk) applyReview(ctx context.Context, c policy.Candidate) (effect core
 		return effect, nil
 	}
 	return d.storeDraft(c.Target), nil
+}
+
+// remake has the maker replace or repair the tool that failed, and returns the subtask that the new one is for.
+func (d *Desk) remake(ctx context.Context, action policy.Action, old *task.Asset) (Work, *task.Subtask, error) {
+	f, settings := &d.failure, &d.Settings.Tasks
+	subtask := f.result.task.steps[f.at]
+	job := Job{Request: subtask.Request, Examples: subtask.Examples, Problem: f.result.task.problem}
+	if action == policy.Create {
+		work, err := d.workshop.build(ctx, settings, job)
+		return work, subtask, err
+	}
+	if job.Broken = old.Tool; job.Problem != nil {
+		job.Critique = f.result.Steps[f.at].Trace.Text + "\n" + f.result.Verdict.Critique
+	} else {
+		job.Examples, job.Lessons = append(slices.Clip(old.For[0].Examples), f.wrong[0]), []Lesson{{Hints: old.Hints}}
+	}
+	tests, subtask := f.repair(old)
+	work, err := d.workshop.refine(ctx, job, tests, settings.Rounds()-1)
+	return work, subtask, err
+}
+
+// repair returns the tests of a repair, which must keep what the tool did, and the subtask that it is for.
+func (f *failure) repair(old *task.Asset) ([]Example, *task.Subtask) {
+	if f.result.task.problem != nil {
+		return old.Tool.Tests, old.For[0]
+	}
+	known := old.For[0].Examples
+	tests := slices.Concat(f.wrong[:1], known, f.result.task.steps[f.at].Examples)
+	return tests, task.New(old.For[0].Request, tests[:1+len(known)])
 }
