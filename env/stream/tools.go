@@ -66,8 +66,9 @@ func loadTools(spec Spec) (*Data, error) {
 	}
 	o := struct {
 		taskOptions
-		Order string `json:"order"`
-	}{taskOptions{Train: 32, Validation: 8, Test: 16, Tasks: 120, Skew: 1}, "shuffled"}
+		Order  string  `json:"order"`
+		Varied float64 `json:"varied"`
+	}{taskOptions{Train: 32, Validation: 8, Test: 16, Tasks: 120, Skew: 1}, "shuffled", 0}
 	if err := readOptions(spec, &o); err != nil {
 		return nil, err
 	}
@@ -77,8 +78,15 @@ func loadTools(spec Spec) (*Data, error) {
 	if !slices.Contains(taskOrders, o.Order) {
 		return nil, options.Unknown("stream.options.order", o.Order, taskOrders)
 	}
+	if err := options.InRange("stream.options.varied", o.Varied, 0, 1); err != nil {
+		return nil, err
+	}
 	return &Data{Episodes: o.episodes(spec.Seed, func(r *rand.Rand, part tasks.Part) []Event {
-		generated := tasks.Generate(r, part, o.Tasks, o.Skew)
+		mix := tasks.Usual
+		if part != tasks.Test && o.Varied > 0 && r.Float64() < o.Varied {
+			mix = tasks.Varied(r)
+		}
+		generated := tasks.Generate(r, part, mix, o.Tasks, o.Skew)
 		tasks.SortByDifficulty(generated, slices.Index(taskOrders, o.Order)-1)
 		events := make([]Event, len(generated))
 		for i, t := range generated {

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -184,4 +185,34 @@ func BenchmarkToolsSearch(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestVariedEpisodesLeaveTheTestAndTheSplitAlone(t *testing.T) {
+	load := func(varied float64) []*Episode {
+		return loadFixture(t, toolsSpec(0, settings{"train": 12, "validation": 0, "test": 6, "tasks": 60, "varied": varied})).Episodes
+	}
+	usual, varied := load(0), load(1)
+	if !reflect.DeepEqual(usual[12:], varied[12:]) {
+		t.Error("the test episodes differ")
+	}
+	tested, examples, silent := map[string]bool{}, map[int]bool{}, 0
+	for _, episode := range varied[12:] {
+		for _, e := range episode.Events {
+			tested[e.Task.Family] = true
+		}
+	}
+	for _, episode := range varied[:12] {
+		if episode.Events[0].Text == "" {
+			silent++
+		}
+		for _, e := range episode.Events {
+			if examples[len(e.Task.Steps[0].Examples)] = true; tested[e.Task.Family] {
+				t.Errorf("%q is trained on and tested", e.Task.Family)
+			}
+		}
+	}
+	if silent == 0 || silent == 12 || len(examples) != 4 {
+		t.Errorf("%d of 12 episodes have no requests, and the counts of examples are %v", silent, examples)
+	}
+	checkRefused(t, toolsSpec(0, settings{"varied": 2}), "varied")
 }

@@ -8,15 +8,35 @@ import (
 	"strings"
 )
 
-// The make-up of an episode.
+// What all episodes share.
 const (
-	recurringFamilies = 12
-	chainCount        = 2
-	lookAlikeShare    = 0.3 // of recurring families, which share a subject and format with an earlier one
-	changingShare     = 0.3 // of recurring families outside chains
-	oneOffShare       = 0.1 // of tasks
-	vagueShare        = 0.3 // of requests
+	chainCount    = 2
+	changingShare = 0.3 // of recurring families outside chains
+	oneOffShare   = 0.1 // of tasks
+	vagueShare    = 0.3 // of requests
 )
+
+// A Mix is the make-up of an episode.
+type Mix struct {
+	families int // that recur
+	// lookAlikes is the share of those that have the subject and format of an earlier one.
+	lookAlikes float64
+	easiest    int     // the least difficulty of a family, while the part has such
+	examples   int     // the fewest for a step; half have one more
+	strays     float64 // the share of rows that are in another of their subject's formats
+	silent     bool    // tasks come without requests
+}
+
+// Usual is the make-up of an episode that is not varied.
+var Usual = Mix{families: 12, lookAlikes: 0.3, easiest: Easy, examples: 4}
+
+// Varied draws a make-up.
+func Varied(r *rand.Rand) Mix {
+	return Mix{
+		families: 8 + r.IntN(11), lookAlikes: pick(r, []float64{0.3, 0.7, 1}), easiest: Easy + r.IntN(2),
+		examples: 3 + r.IntN(3), strays: pick(r, []float64{0, 0, 0.1, 0.3}), silent: r.IntN(3) > 0,
+	}
+}
 
 // difficultyMix is drawn from evenly.
 var difficultyMix = []int{Easy, Easy, Easy, Moderate, Moderate, Moderate, Moderate, Moderate, Costly, Costly, Costly, Costly, Unsolvable}
@@ -62,12 +82,13 @@ func (s source) steps() []variant {
 type generator struct {
 	*rand.Rand
 	catalogue
+	mix    Mix
 	unused []*family
 }
 
 // Generate returns the tasks of an episode, in shuffled order. The family of rank k recurs with weight k^-skew.
-func Generate(r *rand.Rand, part Part, count int, skew float64) []Task {
-	g := generator{Rand: r, catalogue: catalogues()[part]}
+func Generate(r *rand.Rand, part Part, mix Mix, count int, skew float64) []Task {
+	g := generator{Rand: r, catalogue: catalogues()[part], mix: mix}
 	g.unused = shuffled(r, g.families)
 	sources := g.recurring(count)
 	rank := Zipf(len(sources), skew)
@@ -116,7 +137,7 @@ func (g *generator) take(suits func(*family) bool) *family {
 }
 
 func (g *generator) fresh() variant {
-	difficulty := pick(g.Rand, difficultyMix)
+	difficulty := pick(g.Rand, difficultyMix[slices.Index(difficultyMix, g.mix.easiest):])
 	f := g.take(func(f *family) bool { return f.difficulty == difficulty })
 	if f == nil {
 		f = g.take(func(*family) bool { return true })
@@ -126,9 +147,9 @@ func (g *generator) fresh() variant {
 
 func (g *generator) recurring(count int) []source {
 	var sources, chains []source
-	for len(sources) < recurringFamilies {
+	for len(sources) < g.mix.families {
 		var v variant
-		if len(sources) > 0 && g.Float64() < lookAlikeShare {
+		if len(sources) > 0 && g.Float64() < g.mix.lookAlikes {
 			model := pick(g.Rand, sources).last
 			v = variant{g.take(func(f *family) bool { return f.subject == model.subject }), model.format}
 		}
@@ -181,9 +202,13 @@ func (g *generator) task(s source, position int) Task {
 		vague = vague || s.changed.family != s.last.family
 		s.last, steps, t.Family = s.changed, []variant{s.changed}, t.Family+" (changed)"
 	}
-	t.Row = s.last.draw(g.Rand)
+	strays := g.mix.strays
+	if s.wrappers != nil { // another format might not fit in them
+		strays = 0
+	}
+	t.Row = g.row(s.last, strays)
 	for _, step := range steps {
-		t.Steps = append(t.Steps, g.examples(step, t.Input))
+		t.Steps = append(t.Steps, g.examples(step, strays, t.Input))
 		t.Difficulty = max(t.Difficulty, step.difficulty)
 		if vague {
 			requests = append(requests, step.vague)
@@ -194,17 +219,29 @@ func (g *generator) task(s source, position int) Task {
 	for _, w := range s.wrappers {
 		t.Input = []string{w.wrap(g.Rand, t.Input[0])}
 	}
-	t.Text = capitalised(pick(g.Rand, []string{"", "", "please ", "for each row, "})+strings.Join(requests, ", then ")) + "."
+	if opening := pick(g.Rand, []string{"", "", "please ", "for each row, "}); !g.mix.silent {
+		t.Text = capitalised(opening+strings.Join(requests, ", then ")) + "."
+	}
 	return t
 }
 
-// examples draws four or five rows, none of which gives away the answer to asked.
-func (g *generator) examples(v variant, asked []string) []Row {
-	rows := make([]Row, 0, 4+g.IntN(2))
+// examples draws some rows, none of which gives away the answer to asked.
+func (g *generator) examples(v variant, strays float64, asked []string) []Row {
+	rows := make([]Row, 0, g.mix.examples+g.IntN(2))
 	for len(rows) < cap(rows) {
-		if row := v.draw(g.Rand); !slices.Equal(row.Input, asked) {
+		if row := g.row(v, strays); !slices.Equal(row.Input, asked) {
 			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+func (g *generator) row(v variant, strays float64) Row {
+	if strays > 0 && v.formats > 1 && g.Float64() < strays {
+		other := variant{v.family, (v.format + 1 + g.IntN(v.formats-1)) % v.formats}
+		if row := other.draw(g.Rand); len(row.Input) == len(v.draw(g.Rand).Input) {
+			return row
+		}
+	}
+	return v.draw(g.Rand)
 }

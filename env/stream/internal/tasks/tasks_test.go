@@ -31,7 +31,7 @@ func TestChainsUnwrapToTheirLastStepsInput(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	lengths := map[int]bool{}
 	for i := range 60 {
-		g := generator{Rand: r, catalogue: catalogues()[i%3]}
+		g := generator{Rand: r, catalogue: catalogues()[i%3], mix: Usual}
 		g.unused = shuffled(r, g.families)
 		sources := g.recurring(120)
 		for _, s := range sources {
