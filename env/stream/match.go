@@ -51,12 +51,13 @@ func (m Match) Agrees(output, want string) bool {
 // A bare A or I before a word is an article or a pronoun, and a small letter needs brackets or to stand alone.
 const (
 	markup        = `(?:[\s*_$"'` + "`" + `]|\\(?:boxed|text|textbf|mathrm)\{)*`
-	namedLetter   = `(?:(?i:option|choice) )?(?:[(\[]([A-Za-z])[)\]]|([A-Z])(?:[*_$"}):,;.` + "`" + `]|\s*$|\s*\n|\s+(?:[-–—(]|because|since))`
+	namedLetter   = `(?:(?i:option|choice) )?(?:[(\[]([A-Za-z])[)\]]|([A-Z])(?:[*_$"}):,;.!<` + "`" + `]|\s*$|\s*\n|\s+(?:[-–—(]|because|since|` + isRight + `))`
+	isRight       = `is (?:correct|right|the (?:(?:correct|right|best) )?(?:answer|option|choice))(?:[.!:,]|\s*$| because| since)`
 	anotherLetter = `[*$}]*\s*(?:,|/|or|and)\s*\(?[A-Z](?:\)|\.?\s*$|,| or | and )`
 )
 
 var (
-	statedLetter  = regexp.MustCompile(`(?:(?i:answer|(?:correct|right|best) (?:option|choice))\**(?: (?:is|would be|must be)\b\**:?|:)|\\boxed\{)` + markup + namedLetter + `|([B-HJ-Z])\s)`)
+	statedLetter  = regexp.MustCompile(`(?:(?i:answer|(?:correct|right|best) (?:option|choice))\**(?: (?:is|would be|must be)\b\**:?|:)|\\boxed\{|<answer>|\bI (?:choose|pick|select)\b)` + markup + namedLetter + `|([B-HJ-Z])\s)`)
 	openingLetter = regexp.MustCompile(`^` + markup + namedLetter + `|([a-z])[.)]?$)`)
 	hedge         = regexp.MustCompile(`^` + anotherLetter)
 )

@@ -93,7 +93,14 @@ func (o *problemReader) add(_ string, r record) error {
 	}
 	read := []string{o.Answer, r.firstKey(o.Prompt, promptKeys...), cmp.Or(o.Context, "context"), cmp.Or(o.Category, "category")}
 	choicesKey := r.firstKey(o.Choices, "options", "choices")
-	if choices := choicesIn(r.get(choicesKey)); len(choices) > len(choiceLetters) {
+	choices := choicesIn(r.get(choicesKey))
+	if len(choices) == 0 && o.Choices == "" {
+		choices = choiceColumns(r, event.Task.Output)
+		for _, c := range choices {
+			read = append(read, c.label)
+		}
+	}
+	if len(choices) > len(choiceLetters) {
 		return fmt.Errorf("there are %d choices, and only %d letters; write them into the prompt", len(choices), len(choiceLetters))
 	} else if len(choices) > 0 {
 		step.Problem, read = withChoices(step.Problem, choices), append(read, choicesKey)

@@ -2,8 +2,10 @@ package stream
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +19,11 @@ const choiceLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 func letterAt(position int) string { return choiceLetters[position : position+1] }
 
 // choicesIn reads a list of texts, an object of texts by letter, or objects with a
-// label and a text. It returns nil for any other value.
+// label and a text, or any of those in one cell of a table. It returns nil for any other value.
 func choicesIn(value any) (choices []choice) {
+	if cell, ok := value.(string); ok {
+		value = valueInCell(cell)
+	}
 	if object, ok := value.(map[string]any); ok {
 		if rows := rowsOf(object); rows != nil {
 			return choicesIn(rows)
@@ -45,9 +50,64 @@ func choicesIn(value any) (choices []choice) {
 	return choices
 }
 
+const quotedText = `'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`
+
+var (
+	// pandas writes a list as Python prints it, and an array as NumPy does, without commas.
+	printedList  = regexp.MustCompile(`^\[(?:\s*(?:` + quotedText + `),?)+\s*\]$`)
+	printedText  = regexp.MustCompile(quotedText)
+	pythonEscape = regexp.MustCompile(`\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|.)`)
+)
+
+// valueInCell reads JSON or a printed list of texts, and returns nil for anything else.
+func valueInCell(cell string) (value any) {
+	if cell = strings.TrimSpace(cell); json.Valid([]byte(cell)) {
+		decoder := json.NewDecoder(strings.NewReader(cell))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value) // it is valid
+		return value
+	}
+	if !printedList.MatchString(cell) {
+		return nil
+	}
+	var list []any
+	for _, quoted := range printedText.FindAllString(cell, -1) {
+		list = append(list, pythonEscape.ReplaceAllStringFunc(quoted[1:len(quoted)-1], func(escape string) string {
+			if r, _, _, err := strconv.UnquoteChar(escape, escape[1]); err == nil {
+				return string(r)
+			}
+			return escape
+		}))
+	}
+	return list
+}
+
+// choiceColumns reads choices from keys A, B and so on, for a task whose answer is one of those letters.
+func choiceColumns(r record, answer string) (choices []choice) {
+	for i := 0; i < len(choiceLetters) && plainText(r.get(letterAt(i))) != ""; i++ {
+		choices = append(choices, choice{letterAt(i), plainText(r.get(letterAt(i)))})
+	}
+	if len(choices) < 2 || !onlyLetter.MatchString(strings.ToUpper(answer)) {
+		return nil
+	}
+	return choices
+}
+
+// withoutLetters returns the choices less their letters, if each begins with its own.
+func withoutLetters(choices []choice) []choice {
+	bare := slices.Clone(choices)
+	for i := range bare {
+		first, rest, _ := strings.Cut(bare[i].text, " ")
+		if bare[i].text = rest; first == letterAt(i) || strings.Trim(first, "().:") != letterAt(i) {
+			return choices
+		}
+	}
+	return bare
+}
+
 func withChoices(prompt string, choices []choice) string {
 	lines := []string{prompt, ""}
-	for i, c := range choices {
+	for i, c := range withoutLetters(choices) {
 		lines = append(lines, letterAt(i)+". "+c.text)
 	}
 	return strings.Join(append(lines, "", "Answer with the letter."), "\n")
@@ -115,6 +175,7 @@ func answerByLetter(tasks []choiceTask, chosen string) error {
 	}
 	for i, t := range tasks {
 		var answers []string
+		t.choices = withoutLetters(t.choices)
 		for _, position := range best[i] {
 			// A reply that only quotes the choice is right too, unless it reads as a letter.
 			if answers = append(answers, letterAt(position)); chosenLetter(t.choices[position].text) == "" {

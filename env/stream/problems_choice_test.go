@@ -33,6 +33,7 @@ func TestMultipleChoiceInEachLayout(t *testing.T) {
 		spec(nil, `"choices": `+colours+`, "answer": 1`, `"choices": `+colours+`, "answer": 0`),
 		spec(settings{"answer_is": "from-1"}, `"choices": `+colours+`, "answer": 2`),
 		spec(settings{"choices": "picks"}, `"picks": `+colours+`, "answer": "green"`),
+		spec(nil, `"options": ["A. red", "(B) green", "C) blue"], "answer": "B"`),
 	} {
 		checkColourTask(t, s)
 	}
@@ -45,6 +46,20 @@ func TestMultipleChoiceInEachLayout(t *testing.T) {
 	}
 	if task := loadFixture(t, spec(nil, `"options": ["B", "A"], "answer": "A"`, `"options": ["x"], "answer": "A"`)).Episodes[0].Events[0].Task; task.Accepts("B") {
 		t.Error("the letter B passes for the text of choice A")
+	}
+}
+
+func TestMultipleChoiceInATable(t *testing.T) {
+	spec := func(columns, cells string) Spec {
+		return Spec{Kind: "tasks", Path: writeFixture(t, "a.csv", "question,"+columns+",answer\nGrass?,"+cells+",B\n")}
+	}
+	for _, cell := range []string{`"[""red"", ""green"", ""blue""]"`, `"['red', ""green"", 'blue']"`, "\"['red' 'green'\n 'blue']\""} {
+		checkColourTask(t, spec("options", cell))
+	}
+	checkColourTask(t, spec("A,B,C,D", "red,green,blue,"))
+	checkNotes(t, loadFixture(t, spec("options", "red or green")), `under "options", which the model is not given`)
+	if got := choicesIn(`['it\'s', '\\pi\n\xb0']`); len(got) != 2 || got[0].text != "it's" || got[1].text != "\\pi\n°" {
+		t.Errorf("escapes were read as %q", got)
 	}
 }
 
