@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -55,13 +54,28 @@ func Read(path string) (*Reader, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("%w; name a database that mempolicy serve has written", err)
 	}
-	pool, err := connect(path, 4, "mode=ro&_pragma=busy_timeout(5000)")
+	r, err := read(path, "mode=ro&_pragma=busy_timeout(5000)")
+	// On a read-only disk, SQLite cannot make the files that it shares with a writer. With no log, there is no writer.
+	if errors.Is(err, ErrDisk) && !hasLog(path) {
+		return read(path, "mode=ro&immutable=1")
+	}
+	return r, err
+}
+
+func hasLog(path string) bool {
+	path, _ = filepath.EvalSymlinks(path) // it has just been found
+	info, err := os.Stat(path + "-wal")
+	return err == nil && info.Size() > 0
+}
+
+func read(path, parameters string) (*Reader, error) {
+	pool, err := connect(path, 4, parameters)
 	if err != nil {
 		return nil, err
 	}
 	format, err := readFormat(pool)
 	if format == 0 && err == nil {
-		err = errors.New("it is empty; give a database that mempolicy serve has written")
+		err = errors.New("it is empty; give a database that mempolicy serve has written, and copy a live one with mempolicy backup")
 	}
 	if err != nil {
 		pool.Close()
@@ -78,7 +92,7 @@ func Open(path string) (*DB, error) {
 	db := new(DB)
 	if err := db.open(path); err != nil {
 		db.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, blameDisk(err))
 	}
 	return db, nil
 }
@@ -101,14 +115,8 @@ func (db *DB) open(path string) (err error) {
 		pool.Close()
 		return err
 	}
-	if db.Reader, err = Read(path); err != nil {
-		return err
-	}
-	unfinished, err := db.Setting(scrubSetting)
-	if err != nil || unfinished == nil {
-		return err
-	}
-	return db.writer.erase(func(*transaction) {})
+	db.Reader, err = Read(path)
+	return err
 }
 
 // create makes a file that only its owner can read, and returns its real path.
@@ -137,7 +145,7 @@ func lock(path string) (*sql.DB, error) {
 		return nil, err
 	}
 	_, err = pool.ExecContext(context.Background(), "PRAGMA locking_mode = exclusive; BEGIN EXCLUSIVE; COMMIT")
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlite3.SQLITE_BUSY {
+	if hasCode(err, sqlite3.SQLITE_BUSY) {
 		err = ErrInUse
 	}
 	return pool, err

@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Format is the version of the files that this package writes.
@@ -39,6 +41,8 @@ func readFormat(pool *sql.DB) (format int, err error) {
 	err = pool.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`).Scan(&id, &format, &tables)
 	switch {
+	case err != nil && !hasCode(err, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+		return 0, blameDisk(err)
 	case err != nil:
 		return 0, fmt.Errorf("it cannot be read as a mempolicy database (%w); choose another file, or restore a backup", err)
 	case id == 0 && tables == 0:
@@ -57,7 +61,8 @@ func prepare(pool *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	_, err = pool.Exec(`PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA secure_delete = on;
+	// On macOS, only fullfsync reaches past the drive's own cache.
+	_, err = pool.Exec(`PRAGMA journal_mode = wal; PRAGMA synchronous = full; PRAGMA fullfsync = on; PRAGMA secure_delete = on;
 		PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432;`)
 	if err != nil || format == Format {
 		return err

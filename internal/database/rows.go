@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bytes"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
@@ -68,10 +69,10 @@ func (j asJSON) Scan(column any) error {
 	return json.Unmarshal([]byte(text), j.value)
 }
 
-// asText stores a time in RFC 3339.
+// asText stores a time in RFC 3339, with its offset.
 type asText struct{ time *time.Time }
 
-func (t asText) Value() (driver.Value, error) { return t.time.UTC().Format(time.RFC3339Nano), nil }
+func (t asText) Value() (driver.Value, error) { return t.time.Format(time.RFC3339Nano), nil }
 
 func (t asText) Scan(column any) error {
 	text, _ := column.(string)
@@ -103,5 +104,8 @@ func (r *Reader) Setting(name string) ([]byte, error) {
 
 // Set stores a setting, or removes it if value is nil.
 func (db *DB) Set(name string, value []byte) error {
+	if old, err := db.Setting(name); err == nil && bytes.Equal(old, value) {
+		return nil // so that a server can start on a full disk
+	}
 	return db.writer.write(func(tx *transaction) { tx.set(name, value) })
 }

@@ -1,5 +1,5 @@
 -- Format 2, with entries.sql. Times ending in _at are Unix milliseconds on the server's clock;
--- the others are RFC 3339 in UTC, as the client gave them.
+-- the others are RFC 3339, with the offset that the client gave.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 

@@ -108,6 +108,10 @@ func packTerms(doc *memory.Doc) []byte {
 
 // EraseScope removes everything of a scope from the file.
 func (db *DB) EraseScope(name string) error {
+	found, err := first(db.Reader, itself[int], "SELECT 1 FROM scopes WHERE scope = ?1 UNION ALL SELECT 1 FROM tools WHERE scope = ?1", name)
+	if err != nil || found == nil && !db.writer.erasing.Load() { // a retry waits for the first to finish
+		return err
+	}
 	return db.writer.erase(func(tx *transaction) {
 		for _, table := range []string{"scopes", "messages", "entries", "counts", "words", "recalls", "tools"} {
 			tx.exec("DELETE FROM "+table+" WHERE scope = ?", name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,14 +22,17 @@ type writer struct {
 
 	logPath      string
 	nextLogCheck time.Time
+	refused      atomic.Bool // by the disk, since the last check
+	sweeper
 }
 
 type job struct {
-	run    func(*transaction)
-	erases bool
-	hasty  bool // need not be flushed
-	err    error
-	done   chan struct{}
+	run      func(*transaction)
+	erases   bool
+	hasty    bool // need not be flushed
+	err      error
+	done     chan struct{}
+	deadline time.Time // for an erasure's sweep
 }
 
 // A transaction runs statements until one fails.
@@ -47,6 +51,10 @@ func startWriter(pool *sql.DB, path string) (*writer, error) {
 	}
 	w := &writer{pool: pool, logPath: path + "-wal", jobs: make(chan *job, mostJobsPerCommit), done: make(chan struct{})}
 	w.tx = transaction{conn: conn, statements: map[string]*sql.Stmt{}}
+	w.tx.exec("DELETE FROM settings WHERE 0") // SQLite opens a read-only file without a word
+	if err := w.resumeSweeping(); err != nil {
+		return nil, errors.Join(err, w.tx.close())
+	}
 	go w.work()
 	return w, nil
 }
@@ -60,10 +68,7 @@ func (w *writer) note(run func(*transaction)) error { return w.submit(&job{run: 
 
 // erase is write, and also waits until what run deleted is gone from the file's bytes.
 func (w *writer) erase(run func(*transaction)) error {
-	return w.submit(&job{erases: true, run: func(tx *transaction) {
-		run(tx)
-		tx.set(scrubSetting, []byte("due"))
-	}})
+	return w.submit(&job{run: run, erases: true})
 }
 
 func (w *writer) submit(j *job) error {
@@ -75,18 +80,43 @@ func (w *writer) submit(j *job) error {
 
 func (w *writer) work() {
 	defer close(w.done)
-	for first := range w.jobs {
-		batch := []*job{first}
-		for len(w.jobs) > 0 && len(batch) < mostJobsPerCommit {
-			batch = append(batch, <-w.jobs)
+	for {
+		var due <-chan time.Time
+		if w.isDue() {
+			due = time.After(time.Until(w.retryAt))
 		}
-		if w.commit(batch...) != nil { // find the job at fault, and spare the others
-			for _, j := range batch {
-				j.err = w.commit(j)
+		select {
+		case <-due:
+			w.tidy(pagesPerSweep)
+		case first, open := <-w.jobs:
+			if !open {
+				w.finishSweeping()
+				return
 			}
+			before := len(w.queue)
+			w.runBatch(first)
+			w.tidy(max(pagesPerSweep, len(w.queue)-before)) // so that it keeps up
+			w.boundLog()
 		}
-		w.finish(batch)
-		w.boundLog()
+	}
+}
+
+func (w *writer) runBatch(first *job) {
+	batch := []*job{first}
+	for len(w.jobs) > 0 && len(batch) < mostJobsPerCommit {
+		batch = append(batch, <-w.jobs)
+	}
+	if w.commit(w.enqueue, batch...) != nil { // find the job at fault, and spare the others
+		for _, j := range batch {
+			j.err = w.commit(w.enqueue, j)
+		}
+	}
+	for _, j := range batch {
+		if j.erases && j.err == nil {
+			w.await(j)
+		} else {
+			close(j.done)
+		}
 	}
 }
 
@@ -99,89 +129,66 @@ func (w *writer) boundLog() {
 	}
 	w.nextLogCheck = time.Now().Add(time.Second)
 	if info, err := os.Stat(w.logPath); err == nil && info.Size() > mostBytes {
-		w.emptyLog()
-		if w.tx.takeError() != nil {
+		if w.emptyLog(time.Second) != nil {
 			w.nextLogCheck = time.Now().Add(time.Minute)
 		}
 	}
 }
 
-func (w *writer) emptyLog() {
-	w.tx.query("PRAGMA wal_checkpoint(truncate)", nil, func(rows *sql.Rows) error {
-		var blocked bool
-		if err := rows.Scan(&blocked, new(int), new(int)); err != nil || !blocked {
-			return err
-		}
-		return errors.New("another program is reading it")
-	})
-}
-
-func (w *writer) commit(batch ...*job) error {
+// commit runs jobs in one transaction, and tells changed of each page that it has written.
+func (w *writer) commit(changed func(page uint32), batch ...*job) error {
 	tx := &w.tx
 	if hasty := !slices.ContainsFunc(batch, func(j *job) bool { return !j.hasty }); hasty != w.hasty {
-		// The pragma acts as it is prepared, so its statement cannot be kept.
 		mode := map[bool]string{true: "normal", false: "full"}[hasty]
-		if _, err := tx.conn.ExecContext(context.Background(), "PRAGMA synchronous = "+mode); err != nil {
+		if err := tx.pragma("synchronous = " + mode); err != nil {
 			return err
 		}
 		w.hasty = hasty
 	}
 	tx.exec("BEGIN IMMEDIATE")
+	if w.marked {
+		tx.set(sweptSetting, nil)
+	}
 	for _, j := range batch {
 		j.run(tx)
 	}
 	tx.exec("COMMIT")
-	err := tx.takeError()
+	err := blameDisk(tx.takeError())
 	if err != nil {
+		if errors.Is(err, ErrDisk) {
+			w.refused.Store(true)
+		}
 		tx.exec("ROLLBACK")
 		_ = tx.takeError() // some failures have rolled back already
 		return fmt.Errorf("writing to the database: %w", err)
 	}
-	return nil
-}
-
-func (w *writer) finish(batch []*job) {
-	var erasures []*job
-	for _, j := range batch {
-		if j.erases && j.err == nil {
-			erasures = append(erasures, j)
-		} else {
-			close(j.done)
-		}
-	}
-	if len(erasures) == 0 {
-		return
-	}
-	err := w.scrub()
-	for _, j := range erasures {
-		j.err = err
-		close(j.done)
-	}
-}
-
-// scrubSetting is present from an erasure's commit until the file is scrubbed.
-const scrubSetting = "scrub"
-
-// scrub rewrites the file and empties its write-ahead log. secure_delete alone
-// is not enough: a row that has moved between pages can leave a copy behind.
-func (w *writer) scrub() error {
-	tx := &w.tx
-	tx.exec("VACUUM")
-	w.emptyLog()
-	tx.set(scrubSetting, nil)
-	if err := tx.takeError(); err != nil {
-		return fmt.Errorf("the text is out of use, but may still be in the file's bytes (%w); erase it again", err)
-	}
+	w.marked = false
+	w.readLog(changed)
 	return nil
 }
 
 func (w *writer) close() error {
 	close(w.jobs)
 	<-w.done
-	for _, s := range w.tx.statements {
+	return errors.Join(w.tx.close(), w.pool.Close())
+}
+
+func (tx *transaction) close() error {
+	for _, s := range tx.statements {
 		s.Close()
 	}
-	return errors.Join(w.tx.conn.Close(), w.pool.Close())
+	return tx.conn.Close()
+}
+
+// pragma is for those that act as they are prepared, whose statements cannot be kept.
+func (tx *transaction) pragma(setting string) error {
+	_, err := tx.conn.ExecContext(context.Background(), "PRAGMA "+setting)
+	return err
+}
+
+// scan reads a query's one row.
+func (tx *transaction) scan(query string, columns ...any) {
+	tx.query(query, nil, func(rows *sql.Rows) error { return rows.Scan(columns...) })
 }
 
 func (tx *transaction) takeError() (err error) {
