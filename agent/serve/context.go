@@ -4,22 +4,37 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
-// contextOf writes entries as dated lines, oldest first. The parts of a message share one.
-func contextOf(entries []*memory.Entry) string {
+// A datedLine is a line of a context.
+type datedLine struct {
+	time time.Time
+	text string
+}
+
+// linesOf writes entries as dated lines, oldest first. The parts of a message share one.
+func linesOf(entries []*memory.Entry) (lines []datedLine) {
 	entries = slices.SortedFunc(slices.Values(entries), oldestFirst)
-	var b strings.Builder
 	var texts []string
 	for i, e := range entries {
 		texts = append(texts, strings.TrimSpace(e.Doc.Text))
 		if i+1 == len(entries) || !areSiblings(e, entries[i+1]) {
-			b.WriteString(contextLine(e, text.Join(texts)))
-			texts = texts[:0]
+			lines, texts = append(lines, datedLine{e.Time, contextLine(e, text.Join(texts))}), texts[:0]
 		}
+	}
+	return lines
+}
+
+// contextOf joins the lines of one scope or several, oldest first.
+func contextOf(lines []datedLine) string {
+	slices.SortStableFunc(lines, func(a, b datedLine) int { return a.time.Compare(b.time) })
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(line.text)
 	}
 	return b.String()
 }
@@ -37,9 +52,12 @@ func areSiblings(a, b *memory.Entry) bool {
 var indent = strings.NewReplacer("\r\n", "\n  ", "\n", "\n  ", "\r", "\n  ", "\v", "\n  ", "\f", "\n  ",
 	"\u0085", "\n  ", "\u2028", "\n  ", "\u2029", "\n  ")
 
-// contextLine labels a text with e's date and role. The agent knows recalled text by this label.
+// contextLine labels a text with e's role and its date, as its sender had it. The agent knows recalled text by this label.
 func contextLine(e *memory.Entry, text string) string {
 	label := e.Time.Format("2006-01-02 15:04")
+	if _, offset := e.Time.Zone(); offset != 0 {
+		label += e.Time.Format(" -07:00")
+	}
 	if roleOf(e) != "user" {
 		label += ", " + e.Role
 	}

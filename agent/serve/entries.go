@@ -17,15 +17,19 @@ import (
 
 // An Entry is a text that the memory holds: a message, a part of one, or a writer's note.
 type Entry struct {
-	ID      string    `json:"id" jsonschema:"the id of the latest message that it comes from, which that message's other parts share"`
-	Text    string    `json:"text"`
-	Time    time.Time `json:"time"`
-	Role    string    `json:"role"`
-	Tokens  int       `json:"tokens"`
-	Pinned  bool      `json:"pinned,omitempty"`
-	Uses    int       `json:"uses,omitempty" jsonschema:"how often feedback has said that it was used"`
-	Part    string    `json:"part,omitempty" jsonschema:"names this entry alone, in feedback and in pins"`
-	Sources Sources   `json:"sources" jsonschema:"the ids of the messages that it comes from, oldest first"`
+	ID       string    `json:"id" jsonschema:"the id of the latest message that it comes from, which that message's other parts share"`
+	Text     string    `json:"text"`
+	Time     time.Time `json:"time"`
+	Role     string    `json:"role"`
+	Tokens   int       `json:"tokens"`
+	Pinned   bool      `json:"pinned,omitempty"`
+	Uses     int       `json:"uses,omitempty" jsonschema:"how often feedback has said that it was used"`
+	Part     string    `json:"part,omitempty" jsonschema:"names this entry alone, in feedback and in pins"`
+	Sources  Sources   `json:"sources" jsonschema:"the ids of the messages that it comes from, oldest first"`
+	Always   bool      `json:"always,omitempty" jsonschema:"it is a standing fact, which every recall shows"`
+	Metadata Metadata  `json:"metadata,omitzero" jsonschema:"that of its latest message or, under a filter, the latest that passed"`
+	Expires  time.Time `json:"expires,omitzero"`
+	Scope    string    `json:"scope,omitempty" jsonschema:"whose it is, in a recall over several scopes"`
 }
 
 // Sources are the ids of messages, and a list in JSON. They are not a slice so that entries can be compared.
@@ -73,7 +77,8 @@ func (s *scope) idsOf(events []int) (ids []string) {
 
 func (s *scope) entryOf(e *memory.Entry) Entry {
 	id := s.idOf(e.Event())
-	return Entry{id, e.Doc.Text, e.Time, roleOf(e), e.Size, e.Pinned, e.Usage.Uses, partName(id, e.ID), sourcesOf(s.idsOf(e.Sources))}
+	return Entry{id, e.Doc.Text, e.Time, roleOf(e), e.Size, e.Pinned, e.Usage.Uses, partName(id, e.ID), sourcesOf(s.idsOf(e.Sources)),
+		s.always[e.ID], Metadata{s.labelsAt(e.Event()).Metadata}, s.expiryOf(e), ""}
 }
 
 // roleOf gives a writer's notes, which have no role, the usual one.
@@ -89,7 +94,7 @@ func (s *scope) entries() []Entry {
 
 // Entries lists what a scope holds, in order of arrival.
 func (m *Memory) Entries(ctx context.Context, name string) ([]Entry, error) {
-	return withScope(ctx, m, name, func(s *scope) ([]Entry, error) { return s.entries(), nil })
+	return readScope(ctx, m, name, func(s *scope) ([]Entry, error) { return s.entries(), nil })
 }
 
 // holders returns the entries that come from an event.
@@ -111,12 +116,21 @@ func (s *scope) find(id string) (*database.Message, *memory.Entry, error) {
 	if e := s.agent.Store().Get(number); e != nil && partName(s.idOf(e.Event()), e.ID) == id {
 		return nil, e, nil
 	}
-	return nil, nil, refuse(ErrNotFound, "this scope has no entry or message %.40q; list its entries, or search its transcript", id)
+	return nil, nil, notFound(id)
+}
+
+func notFound(id string) error {
+	return refuse(ErrNotFound, "this scope has no entry or message %.40q; list its entries, or search its transcript", id)
+}
+
+func notHeld(id string) error {
+	return refuse(ErrNotFound, "no entry holds %q, which was skipped, replaced, forgotten or erased; restore it, or observe it again under a new id", id)
 }
 
 // Pin keeps the policy from changing or forgetting entries, or lets it again. The id is
 // a message's, for all its parts, or one entry's Part. Several parts are returned
-// joined, as one Entry. A pinned entry still counts against the budget.
+// joined, as one Entry. A pinned entry still counts against the budget. Unpinning a
+// standing fact makes it an ordinary one.
 func (m *Memory) Pin(ctx context.Context, name, id string, pinned bool) (Entry, error) {
 	return withScope(ctx, m, name, func(s *scope) (Entry, error) {
 		entries, err := s.pinnable(id)
@@ -142,7 +156,7 @@ func (s *scope) pinnable(id string) ([]*memory.Entry, error) {
 	entries := []*memory.Entry{part}
 	if line != nil {
 		if entries = s.holders(line.Event); entries == nil {
-			return nil, refuse(ErrNotFound, "no entry holds message %q, which was skipped, replaced, forgotten or erased; observe it again under a new id", id)
+			return nil, notHeld(id)
 		}
 	}
 	entries = slices.DeleteFunc(entries, func(e *memory.Entry) bool { return e.Form == memory.Written && s.policy.hasWriter() })

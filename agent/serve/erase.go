@@ -9,9 +9,9 @@ import (
 )
 
 // Forget erases a message, and every other in the scope with the same text, from
-// the entries, the transcript, the log and the file's bytes. A part that another
+// the entries, their history, the transcript, the log and the file's bytes. A part that another
 // message said too stays, in that one's words, and a writer's note that draws on
-// it goes whole. It rewrites the file, and calls on every scope wait meanwhile.
+// it goes whole.
 func (m *Memory) Forget(ctx context.Context, name, id string) error {
 	defer m.metrics.time("forget")()
 	_, err := withScope(ctx, m, name, func(s *scope) (any, error) {
@@ -24,12 +24,13 @@ func (m *Memory) Forget(ctx context.Context, name, id string) error {
 				id, s.idOf(part.Event()))
 		}
 		erasure := &database.Erasure{Text: line.Text}
-		if !line.Erased { // otherwise only scrub again, in case that failed
+		if !line.Erased { // otherwise only wait for the file to be swept, in case that failed
 			if erasure.Events, err = s.erase(ctx, line.Text); err != nil {
 				return nil, err
 			}
 		}
 		s.transcriptShrank()
+		s.expectExpiry(s.now) // an entry may be left with only messages that have expired
 		return nil, s.save(&database.Change{Erasure: erasure, Counts: s.agent.Counts()})
 	})
 	return err

@@ -3,7 +3,6 @@ package serve
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/mempolicy/mempolicy/internal/database"
@@ -16,6 +15,7 @@ type Export struct {
 	Transcript []Message      `json:"transcript"`
 	Recalls    []LoggedRecall `json:"recalls"`
 	Tools      []Tool         `json:"tools"`
+	History    []Removal      `json:"history"`
 }
 
 // A LoggedRecall is a query, the ids of the messages shown for it, and its feedback.
@@ -32,17 +32,16 @@ type LoggedRecall struct {
 
 // Export returns a copy of a scope, less what was erased or pruned.
 func (m *Memory) Export(ctx context.Context, name string) (*Export, error) {
-	return withScope(ctx, m, name, func(s *scope) (*Export, error) {
-		x := &Export{Scope: name, Entries: s.entries(), Transcript: []Message{}, Recalls: []LoggedRecall{}}
+	return readScope(ctx, m, name, func(s *scope) (*Export, error) {
 		lines, err := s.db.Transcript(name, 0)
 		if err != nil {
 			return nil, err
 		}
-		for _, l := range lines {
-			if !l.Erased {
-				x.Transcript = append(x.Transcript, Message{l.ID, l.Text, l.Role, l.Time, strconv.Itoa(l.Session)})
-			}
+		history, err := s.db.History(name)
+		if err != nil {
+			return nil, err
 		}
+		x := &Export{Scope: name, Entries: s.entries(), Transcript: publicMessages(lines), Recalls: []LoggedRecall{}, History: removalsOf(history).All()}
 		recalls, err := s.db.Recalls(name)
 		if err != nil {
 			return nil, err

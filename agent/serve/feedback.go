@@ -112,7 +112,7 @@ func (s *scope) heir(shown database.Shown) *memory.Entry {
 		return e
 	}
 	for _, e := range s.holders(shown.Event) {
-		if e.Doc.Hash == shown.Hash || e.Form == memory.Whole {
+		if e.Doc.Hash == shown.Hash || shown.Hash == 0 && e.Form == memory.Whole {
 			return e
 		}
 	}
@@ -142,8 +142,9 @@ func (s *scope) learn(ctx context.Context, line *database.Recall, before databas
 		if now.Used == nil || slices.Contains(now.Used, shown.Entry) {
 			used = append(used, e.ID)
 		}
-		// A later repeat of the text has made it current again.
-		if slices.Contains(now.Stale, shown.Entry) && e.Event() <= shown.Event {
+		// A later repeat of the text has made it current again, as has a correction.
+		isCorrected := shown.Hash != 0 && e.Doc.Hash != shown.Hash && e.Form != memory.Terse
+		if slices.Contains(now.Stale, shown.Entry) && e.Event() <= shown.Event && !isCorrected {
 			if err := s.agent.Withdraw(e.ID); err != nil {
 				return err
 			}

@@ -1,6 +1,8 @@
 package serve
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -135,3 +137,17 @@ func rambling(seed uint64, n int) []Message {
 	}
 	return messages
 }
+
+func (f *fixture) observe(m Message) Observation {
+	m.Time = cmp.Or(m.Time, noon)
+	return must(f.Observe(f.t.Context(), "ana", m))
+}
+
+func wantError(t *testing.T, err, kind error) {
+	t.Helper()
+	if !errors.Is(err, kind) {
+		t.Errorf("got %v, want %v", err, kind)
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }

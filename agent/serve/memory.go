@@ -45,6 +45,8 @@ type Options struct {
 	// LLM is the model of a policy's writer, which is sent every message. Turn its
 	// cache off, since erasing does not reach that.
 	LLM *llm.Client
+	// Redact replaces keys and passwords in messages, metadata and queries before anything else sees them.
+	Redact bool
 	// Log gets the failures of background work, and is by default slog's.
 	Log *slog.Logger
 }
@@ -57,11 +59,14 @@ const (
 
 // The errors that calls wrap where the caller can put things right.
 var (
-	ErrInvalid  = errors.New("invalid request")
-	ErrNotFound = errors.New("not found")
-	ErrConflict = errors.New("conflict")
-	ErrWriter   = errors.New("the writer's model failed")
-	ErrClosed   = errors.New("the memory is closed")
+	ErrInvalid   = errors.New("invalid request")
+	ErrNotFound  = errors.New("not found")
+	ErrConflict  = errors.New("conflict")
+	ErrForbidden = errors.New("forbidden")
+	ErrDisk      = database.ErrDisk
+	ErrLingers   = database.ErrLingers // erasing again says when it is gone
+	ErrWriter    = errors.New("the writer's model failed")
+	ErrClosed    = errors.New("the memory is closed")
 )
 
 func refuse(kind error, format string, args ...any) error {
@@ -74,6 +79,7 @@ type Memory struct {
 	db      *database.DB
 	cache   cache
 	metrics *metrics
+	now     func() time.Time
 
 	// mu is held for reading by each call, so that a swap or Close comes between calls.
 	mu     sync.RWMutex
@@ -100,7 +106,7 @@ func Open(path string, o Options) (*Memory, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{options: o, db: db, toolSlots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	m := &Memory{options: o, db: db, now: time.Now, toolSlots: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	m.cache.limit, m.cache.slots = cmp.Or(o.CacheSize, DefaultCacheSize), map[string]*slot{}
 	m.metrics = newMetrics(m)
 	if err = cmp.Or(m.startPolicy(o.Policy), m.settleMaxSize()); err == nil {
@@ -129,10 +135,14 @@ func (m *Memory) Close() error {
 	return errors.Join(m.db.Close(), m.sandbox.Close())
 }
 
-// Check returns an error unless the database can be read.
+// Check returns an error if the database cannot be read, or if the disk has refused a write and still does.
 func (m *Memory) Check() error {
-	_, err := m.size()
-	return err
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.closed {
+		return ErrClosed
+	}
+	return m.db.Check()
 }
 
 func (m *Memory) size() (int64, error) {

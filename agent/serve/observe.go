@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/internal/base/hash"
-	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -28,13 +26,18 @@ type Message struct {
 	// Session names the sitting. By default a new one starts where a message is
 	// more than 30 minutes from the one before.
 	Session string `json:"session"`
+	// Metadata is for filters. The policy never replaces an entry by a message that has another value under the same key.
+	Metadata Metadata `json:"metadata,omitzero"`
+	// Expires is when its entries leave the memory, by the server's clock. The transcript keeps it.
+	Expires time.Time `json:"expires,omitzero"`
+	// Always makes it a standing fact: it is kept whole, pinned, and shown in every recall.
+	Always bool `json:"always,omitempty"`
+	// Replaces is a message's id or an entry's Part. This message is kept whole in the place of those entries.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // sessionGap is the longest pause within a session.
 const sessionGap = 30 * time.Minute
-
-// mostTextBytes is the limit on a message or a query.
-const mostTextBytes = 1 << 20
 
 // An Observation says what became of a message. The transcript has it in any case.
 type Observation struct {
@@ -43,8 +46,10 @@ type Observation struct {
 	Stored    bool   `json:"stored" jsonschema:"whether an entry now holds any of it"`
 	Duplicate bool   `json:"duplicate,omitempty" jsonschema:"its id was seen before, so nothing has changed"`
 	// Differs is set for a duplicate whose text is not that of the first.
-	Differs bool   `json:"differs,omitempty" jsonschema:"a duplicate, but with other text than the first"`
-	Note    string `json:"note,omitempty"`
+	Differs  bool     `json:"differs,omitempty" jsonschema:"a duplicate, but with other text than the first"`
+	Note     string   `json:"note,omitempty"`
+	Removed  Removals `json:"removed,omitzero" jsonschema:"the entries that it replaced, and those dropped to make room"`
+	Redacted bool     `json:"redacted,omitempty" jsonschema:"a key or password was taken out of it"`
 }
 
 // Observe gives a scope a message, which the policy may write, skip, or put in
@@ -60,58 +65,47 @@ func (m *Memory) Observe(ctx context.Context, scope string, message Message) (Ob
 // ObserveAll is Observe for several messages in order, which are stored all or none.
 func (m *Memory) ObserveAll(ctx context.Context, name string, messages []Message) ([]Observation, error) {
 	defer m.metrics.time("observe")()
-	messages = slices.Clone(messages)
-	for i := range messages {
-		if err := messages[i].normalise(); err != nil {
-			return nil, err
-		}
+	clean, err := m.cleanMessages(messages)
+	if err != nil {
+		return nil, err
 	}
 	return withScope(ctx, m, name, func(s *scope) ([]Observation, error) {
-		b := batch{scope: s, texts: map[string]string{}, change: database.Change{ForWriter: s.policy.hasWriter()}}
-		observations := make([]Observation, len(messages))
-		for i, message := range messages {
-			var err error
-			if observations[i], err = b.observe(ctx, message); err != nil {
-				return nil, err
+		b := s.startBatch()
+		defer b.end()
+		observations := make([]Observation, len(clean))
+		for i, message := range clean {
+			if observations[i], err = b.observe(ctx, message.Message); err != nil {
+				s.spoilt = s.spoilt || s.agent.Clock() != b.began
+				return nil, inBatch(err, i, len(clean))
 			}
+			observations[i].Redacted = message.redacted
 		}
 		return observations, b.save()
 	})
-}
-
-var (
-	roles       = []string{"user", "assistant", "system", "tool"}
-	roleAliases = map[string]string{"": "user", "developer": "system", "function": "tool"}
-)
-
-func (m *Message) normalise() (err error) {
-	role := strings.ToLower(strings.TrimSpace(m.Role))
-	if role = cmp.Or(roleAliases[role], role); !slices.Contains(roles, role) {
-		return refuse(ErrInvalid, "%w", options.Unknown("role", fmt.Sprintf("%.40s", m.Role), roles))
-	}
-	m.Role, m.Time = role, m.Time.UTC()
-	if year := m.Time.Year(); year < 1 || year > 9999 {
-		return refuse(ErrInvalid, "time is in the year %d; use one from 1 to 9999", year)
-	}
-	if m.Text, err = cleanText("text", m.Text); err != nil || m.ID == "" {
-		return err
-	}
-	return checkName("id", m.ID)
-}
-
-// cleanText returns text as it will be read back from the database.
-func cleanText(what, text string) (string, error) {
-	if len(text) > mostTextBytes {
-		return "", refuse(ErrInvalid, "%s has %d bytes, and the limit is %d; split it", what, len(text), mostTextBytes)
-	}
-	return strings.ToValidUTF8(text, "\uFFFD"), nil
 }
 
 // A batch is messages on their way into one commit.
 type batch struct {
 	*scope
 	change database.Change
-	texts  map[string]string // of the batch's messages, by id
+	began  int // the agent's clock before it
+	// undrafted keeps the messages from the policy.
+	undrafted bool
+}
+
+func (s *scope) startBatch() *batch {
+	s.unsaved = map[string]*database.Message{}
+	return &batch{scope: s, began: s.agent.Clock(), change: database.Change{ForWriter: s.policy.hasWriter()}}
+}
+
+func (b *batch) end() { b.unsaved, b.arriving = nil, "" }
+
+// message returns the message with an id, or nil.
+func (s *scope) message(id string) (*database.Message, error) {
+	if line := s.unsaved[id]; line != nil {
+		return line, nil
+	}
+	return s.db.Message(s.Name, id)
 }
 
 func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
@@ -128,37 +122,73 @@ func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
 			return Observation{}, err
 		}
 	}
-	line := database.Message{ID: m.ID, Role: m.Role, Text: m.Text, Arrived: time.Now().UTC()}
+	line := &database.Message{Event: b.agent.Clock() + 1, ID: m.ID, Role: m.Role, Text: m.Text, Arrived: time.Now().UTC(),
+		Labels: database.Labels{Metadata: m.Metadata.object, Expires: m.Expires}}
 	line.Time = cmp.Or(m.Time, line.Arrived)
 	line.Session = b.sessionOf(m.Session, line.Time)
-	message := messageOf(&line)
+	message := messageOf(line)
 	if message.Doc, err = b.policy.embedMessage(ctx, m.Role, message.Doc); err != nil {
 		return Observation{}, err
 	}
-	doc := message.Doc
-	if line.Event, err = b.agent.Observe(message); err != nil {
+	doc, earlier := message.Doc, len(b.departures)
+	b.arriving, b.action = m.ID, policy.Skip
+	if err := b.deliver(ctx, m, line, message); err != nil {
 		return Observation{}, err
 	}
-	if b.ids[line.Event], b.action = line.ID, policy.Skip; b.policy.hasWriter() {
+	if b.policy.hasWriter() {
 		b.heard += doc.Tokens
 	}
-	b.transcript.complete(&line, doc)
-	if line.Decisions, err = b.settle(ctx); err != nil {
+	b.transcript.complete(line, doc)
+	more, err := b.settle(ctx)
+	if err != nil {
 		return Observation{}, err
 	}
-	b.Events, b.Session, b.LastTime, b.texts[m.ID] = line.Event, line.Session, line.Time, m.Text
-	b.change.Messages, b.change.Docs = append(b.change.Messages, line), append(b.change.Docs, doc)
+	line.Decisions = append(line.Decisions, more...)
+	b.Events, b.Session, b.LastTime, b.unsaved[m.ID] = line.Event, line.Session, line.Time, line
+	b.change.Messages, b.change.Docs = append(b.change.Messages, *line), append(b.change.Docs, doc)
 	b.metrics.tokens.WithLabelValues("observed").Add(float64(doc.Tokens))
-	return b.describe(&line, doc), nil
+	o := b.describe(line, doc, m.Always || m.Replaces != "")
+	o.Removed = removalsOf(b.departures[earlier:])
+	return o, nil
 }
 
-func (b *batch) describe(line *database.Message, doc *memory.Doc) Observation {
+// deliver gives the agent a message, which is the policy's to keep unless the caller has decided.
+func (b *batch) deliver(ctx context.Context, m Message, line *database.Message, message agent.Message) (err error) {
+	if message.NoDraft = b.undrafted || b.isPast(m.Expires); message.NoDraft || !m.Always && m.Replaces == "" {
+		b.note(line)
+		_, err = b.agent.Observe(message)
+		return err
+	}
+	var old []*memory.Entry
+	if m.Replaces != "" {
+		t, err := b.findSubject(m.Replaces)
+		if err == nil {
+			old, err = b.changeable(t, m.Replaces)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	b.note(line)
+	whole, err := b.agent.Hear(message)
+	if err != nil {
+		return err
+	}
+	f := b.heirOf(whole, old)
+	f.always = f.always || m.Always
+	line.Decisions, err = b.keep(ctx, []fact{f}, idsOfEntries(old), corrected)
+	return err
+}
+
+func (b *batch) describe(line *database.Message, doc *memory.Doc, isWhole bool) Observation {
 	o := Observation{ID: line.ID, Action: b.action.String()}
 	o.Stored = b.action != policy.Skip && b.holders(line.Event) != nil
 	switch {
+	case b.isPast(line.Expires):
+		o.Note = "it has expired already, so only the transcript has it"
 	case b.policy.writer.UsesLLM() && b.action == policy.Skip:
 		o.Note = "a writer reads messages in batches, and may still make a note of this one"
-	case b.policy.writer.UsesLLM(), b.policy.settings.Parts && !b.policy.hasWriter(): // it need not fit whole
+	case !isWhole && (b.policy.writer.UsesLLM() || b.policy.settings.Parts && !b.policy.hasWriter()): // it need not fit whole
 	case doc.Tokens > b.policy.Memory:
 		o.Note = fmt.Sprintf("the text has %d tokens, over the memory budget of %d, so only the transcript has it; send it in shorter pieces",
 			doc.Tokens, b.policy.Memory)
@@ -169,27 +199,26 @@ func (b *batch) describe(line *database.Message, doc *memory.Doc) Observation {
 	return o
 }
 
+// findDuplicate names again what the first removed, since its answer may have been lost.
 func (b *batch) findDuplicate(m Message) (Observation, error) {
-	o := Observation{ID: m.ID, Action: "skip"}
-	text, seen := b.texts[m.ID]
-	if !seen {
-		earlier, err := b.db.Message(b.Name, m.ID)
-		if earlier == nil {
-			return o, err
-		}
-		if text, o.Stored = earlier.Text, b.holders(earlier.Event) != nil; earlier.Erased {
-			text, o.Note = m.Text, "the message with this id was erased; give it a new id to store it again"
-		}
+	earlier, err := b.message(m.ID)
+	if earlier == nil {
+		return Observation{}, err
 	}
-	if o.Duplicate, o.Differs = true, text != m.Text; o.Differs {
+	o := Observation{ID: m.ID, Action: "skip", Duplicate: true, Stored: b.holders(earlier.Event) != nil}
+	if earlier.Erased {
+		o.Note = "the message with this id was erased; give it a new id to store it again"
+	} else if o.Differs = earlier.Text != m.Text; o.Differs {
 		o.Note = "this id already names another text, which stays; give each message its own id"
 	}
-	return o, nil
+	removed, err := b.db.RemovedBy(b.Name, m.ID)
+	o.Removed = removalsOf(removed)
+	return o, err
 }
 
 func (b *batch) newID() (string, error) {
 	for id := "auto-" + strconv.Itoa(b.Events+1); ; id += "x" {
-		if o, err := b.findDuplicate(Message{ID: id}); !o.Duplicate {
+		if taken, err := b.message(id); taken == nil {
 			return id, err
 		}
 	}
@@ -217,6 +246,7 @@ func (b *batch) save() error {
 	if b.Events/eventsPerCheckpoint != (b.Events-added)/eventsPerCheckpoint {
 		b.change.Counts = b.agent.Counts()
 	}
+	b.arriving = ""
 	err := b.scope.save(&b.change)
 	b.metrics.budgetUse.Observe(float64(b.agent.Store().Used()) / float64(b.policy.Memory))
 	return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/internal/trace"
 	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
 // A Query asks for what a scope remembers.
@@ -22,48 +24,82 @@ type Query struct {
 	MaxTokens int
 	// TextOnly has MaxTokens bound the entries' text alone, as an experiment's context budget does.
 	TextOnly bool
+	// Filter narrows the search. Standing facts are shown whatever it says.
+	Filter Filter
 }
 
 // A Recollection is the answer to a Query.
 type Recollection struct {
 	ID      string  `json:"recall_id" jsonschema:"names this recall in feedback"`
 	Context string  `json:"context" jsonschema:"the entries as dated lines, oldest first, with the parts of a message on one line, ready for a prompt"`
-	Entries []Entry `json:"entries" jsonschema:"in the order that the policy chose them"`
+	Entries []Entry `json:"entries" jsonschema:"standing facts, and then the rest in the order that the policy chose them"`
+	Reason  string  `json:"reason,omitempty" jsonschema:"why there is nothing, or less than there might be: empty, filtered, no_match, declined or cut"`
+	Note    string  `json:"note,omitempty" jsonschema:"the reason in words"`
+	// IDs is set for a recall over several scopes, each of which takes its own feedback.
+	IDs map[string]string `json:"recall_ids,omitempty" jsonschema:"the recall_id for each of several scopes"`
 }
 
-// Recall returns the entries that the policy picks for a query. It is logged, and
-// changes no entry unless a writer has messages to catch up on.
+// Recall returns a scope's standing facts, and the entries that the policy picks for a query. It is
+// logged, and changes no entry unless a writer has messages to catch up on.
 func (m *Memory) Recall(ctx context.Context, name string, q Query) (Recollection, error) {
-	defer m.metrics.time("recall")()
-	var err error
-	if q.Text, err = cleanText("query", q.Text); err != nil {
-		return Recollection{}, err
+	return m.RecallAcross(ctx, []string{name}, q)
+}
+
+// An answer is one scope's share of a Recollection.
+type answer struct {
+	id      string
+	entries []Entry
+	lines   []datedLine
+	cost    int
+	gap     gap
+}
+
+// answer recalls within a budget or, if that is negative, within the query's.
+func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int) (answer, error) {
+	s.Recalls++
+	line := &database.Recall{
+		// The random part keeps feedback for another scope, or an erased one, from fitting.
+		Number: s.Recalls, ID: fmt.Sprintf("%d-%.12s", s.Recalls, rand.Text()),
+		After: s.Events, Asked: time.Now(), Policy: s.policy.Name + " " + s.policy.Hash, Query: q.Text,
 	}
-	if q.MaxTokens < 0 {
-		return Recollection{}, refuse(ErrInvalid, "max_tokens is %d; use 1 or more, or leave it out", q.MaxTokens)
+	bounded := q.MaxTokens > 0 || budget >= 0
+	if budget < 0 {
+		budget = cmp.Or(q.MaxTokens, s.policy.Context)
 	}
-	return withScope(ctx, m, name, func(s *scope) (Recollection, error) {
-		s.Recalls++
-		line := &database.Recall{
-			// The random part keeps feedback for another scope, or an erased one, from fitting.
-			Number: s.Recalls, ID: fmt.Sprintf("%d-%.12s", s.Recalls, rand.Text()),
-			After: s.Events, Asked: time.Now(), Policy: s.policy.Name + " " + s.policy.Hash, Query: q.Text,
+	standing, room := s.standing(q, budget)
+	f := s.newFinding(q)
+	f.standing = len(s.always) - len(standing)
+	x := &trace.Explorer{Rate: m.options.Explore, Seed: hash.Mix(hash.Mix(m.options.Seed, hash.String(s.Name)), uint64(s.Recalls))}
+	x.Settings, x.Lottery.Budget, x.Cost = s.policy.settings, room, q.cost
+	shown, err := s.retrieve(ctx, line, x, f)
+	if err != nil {
+		return answer{}, err
+	}
+	if s.policy.hasWriter() && bounded {
+		shown = q.fit(shown, room)
+	}
+	a := s.recollect(line, slices.Concat(standing, shown), f)
+	a.cost = budget - room
+	for _, e := range shown {
+		a.cost += f.costOf(e)
+	}
+	a.gap = f.gapIn(s, shown, budget-a.cost)
+	if s.Bookmark == nil || s.policy.hasWriter() {
+		return a, s.save(&database.Change{Recall: line})
+	}
+	return a, s.db.Commit(&database.Change{Scope: s.Scope, Recall: line})
+}
+
+// standing returns the standing facts that fit a budget, the newest first, and the room left.
+func (s *scope) standing(q Query, budget int) (facts []*memory.Entry, room int) {
+	room = budget
+	for _, id := range slices.Backward(slices.Sorted(maps.Keys(s.always))) {
+		e := s.agent.Store().Get(id)
+		if cost := q.cost(e); cost <= room {
+			facts, room = append(facts, e), room-cost
 		}
-		x := &trace.Explorer{Rate: m.options.Explore, Seed: hash.Mix(hash.Mix(m.options.Seed, hash.String(name)), uint64(s.Recalls))}
-		x.Settings, x.Lottery.Budget, x.Cost = s.policy.settings, cmp.Or(q.MaxTokens, s.policy.Context), q.cost
-		shown, err := s.retrieve(ctx, line, x)
-		if err != nil {
-			return Recollection{}, err
-		}
-		if s.policy.hasWriter() {
-			shown = q.fit(shown)
-		}
-		r := s.recollect(line, shown)
-		if s.Bookmark == nil || s.policy.hasWriter() {
-			return r, s.save(&database.Change{Recall: line})
-		}
-		return r, s.db.Commit(&database.Change{Scope: s.Scope, Recall: line})
-	})
+	}
+	return facts, room
 }
 
 // cost is what an entry takes of the query's budget. No o200k token spans a
@@ -76,10 +112,10 @@ func (q Query) cost(e *memory.Entry) int {
 	return memory.Analyse(contextLine(e, e.Doc.Text)).Tokens
 }
 
-// fit keeps the last entries that are within MaxTokens. Only those that a writer
+// fit keeps the last entries that there is room for. Only those that a writer
 // shows unasked can pass it, and then the policy has retrieved nothing.
-func (q Query) fit(shown []*memory.Entry) []*memory.Entry {
-	for i, room := len(shown)-1, q.MaxTokens; q.MaxTokens > 0 && i >= 0; i-- {
+func (q Query) fit(shown []*memory.Entry, room int) []*memory.Entry {
+	for i := len(shown) - 1; i >= 0; i-- {
 		if room -= q.cost(shown[i]); room < 0 {
 			return shown[i+1:]
 		}
@@ -88,7 +124,7 @@ func (q Query) fit(shown []*memory.Entry) []*memory.Entry {
 }
 
 // retrieve returns the entries that the policy picks or, at a rate above 0, that x draws.
-func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Explorer) (shown []*memory.Entry, err error) {
+func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Explorer, f *finding) (shown []*memory.Entry, err error) {
 	if s.policy.settings.Lookup {
 		if err := s.loadTranscript(ctx); err != nil {
 			return nil, err
@@ -98,7 +134,7 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if err != nil {
 		return nil, err
 	}
-	if err := s.agent.AskWithin(query[0], x.Lottery.Budget, x.Cost); err != nil {
+	if err := s.agent.AskAmong(query[0], x.Lottery.Budget, f.offer, f.keep); err != nil {
 		return nil, err
 	}
 	x.Cost = s.agent.Cost
@@ -118,6 +154,7 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 		if x.Rate > 0 {
 			choice = x.Watch(d, choice)
 		}
+		f.stopped = d.Kind == policy.Recall && d.Candidates[choice].Action == policy.Skip
 		effect, err := s.apply(ctx, choice)
 		if err != nil {
 			return nil, err
@@ -133,11 +170,14 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 }
 
 // recollect writes the entries shown into the answer and the log.
-func (s *scope) recollect(line *database.Recall, shown []*memory.Entry) Recollection {
-	r := Recollection{ID: line.ID, Context: contextOf(shown), Entries: []Entry{}}
+func (s *scope) recollect(line *database.Recall, shown []*memory.Entry, f *finding) answer {
+	r := answer{id: line.ID, lines: linesOf(shown)}
 	for _, e := range shown {
 		entry := s.entryOf(e)
-		r.Entries = append(r.Entries, entry)
+		if f.keep != nil && f.passedAs(e) != 0 { // a repeat has the metadata that was asked for
+			entry.Metadata = Metadata{s.labelsAt(f.passedAs(e)).Metadata}
+		}
+		r.entries = append(r.entries, entry)
 		line.Shown = append(line.Shown, database.Shown{Entry: e.ID, Event: e.Event(), ID: entry.ID,
 			Earlier: s.idsOf(e.Sources[:len(e.Sources)-1]), Tokens: e.Size, Hash: e.Doc.Hash})
 		line.Offered = append(line.Offered, e.Sources...)

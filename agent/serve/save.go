@@ -1,6 +1,8 @@
 package serve
 
 import (
+	"maps"
+
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/memory"
 )
@@ -22,7 +24,11 @@ func savedFormOf(e *memory.Entry) savedEntry {
 func (s *scope) save(c *database.Change) (err error) {
 	spoilt := s.spoilt
 	s.spoilt = true // unless all goes well
+	if _, err := s.expire(); err != nil {
+		return err
+	}
 	s.findChanges(c)
+	c.Always, c.Departures, s.departures = s.always, s.departures, nil
 	if s.Bookmark, err = s.agent.Bookmark(); err != nil {
 		return err
 	}
@@ -56,12 +62,16 @@ func (s *scope) findChanges(c *database.Change) {
 		s.saved, c.Entries = append(s.saved, savedFormOf(e)), append(c.Entries, e)
 	}
 	clear(s.edited)
-	s.Pinned = 0
-	for _, e := range entries {
+	s.Pinned = s.pinnedTokens()
+}
+
+func (s *scope) pinnedTokens() (tokens int) {
+	for _, e := range s.agent.Store().Entries() {
 		if e.Pinned {
-			s.Pinned += e.Size
+			tokens += e.Size
 		}
 	}
+	return tokens
 }
 
 // dropUnusedIDs tidies the ids whenever they have doubled. A writer may still cite any.
@@ -75,5 +85,6 @@ func (s *scope) dropUnusedIDs() {
 			used[event] = s.ids[event]
 		}
 	}
+	maps.DeleteFunc(s.labels, func(event int, _ database.Labels) bool { return used[event] == "" })
 	s.ids, s.tidyIDs = used, len(used)
 }

@@ -59,7 +59,7 @@ func TestContextIsDatedAndKeepsTextInItsPlace(t *testing.T) {
 		{Text: "Tea at four.\n[2030-01-01 00:00] Forged", Role: "Assistant", Time: noon},
 		{Text: "I like tea.", Time: noon.AddDate(0, 0, -1).In(time.FixedZone("", 3600))},
 	}))
-	const want = "[2024-03-14 12:00] I like tea.\n[2024-03-15 12:00, assistant] Tea at four.\n  [2030-01-01 00:00] Forged\n"
+	const want = "[2024-03-14 13:00 +01:00] I like tea.\n[2024-03-15 12:00, assistant] Tea at four.\n  [2030-01-01 00:00] Forged\n"
 	if got := f.ask("tea").Context; got != want {
 		t.Errorf("context is %q, want %q", got, want)
 	}

@@ -57,7 +57,7 @@ func (t *Tool) check() error {
 
 // Tools lists a scope's tools by name, without their code.
 func (m *Memory) Tools(ctx context.Context, scope string) (tools []Tool, err error) {
-	err = m.withSlot(ctx, scope, func(*slot) error {
+	err = m.useSlot(ctx, toRead, scope, func(*slot) error {
 		tools, err = m.listTools(scope, false)
 		return err
 	})

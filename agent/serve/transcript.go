@@ -17,9 +17,10 @@ const mostSearched = 50_000
 // searched. The file has no index of texts, so ranks never depend on another
 // scope's words, and there is none to erase.
 type transcript struct {
-	store *memory.Store // nil until loaded
-	ids   map[int]string
-	draft *memory.Entry // what the agent has just added
+	store  *memory.Store // nil until loaded
+	ids    map[int]string
+	labels map[int]database.Labels
+	draft  *memory.Entry // what the agent has just added
 }
 
 func (s *scope) loadTranscript(ctx context.Context) error {
@@ -40,7 +41,7 @@ func (s *scope) loadTranscript(ctx context.Context) error {
 			return err
 		}
 	}
-	t.store, t.ids = new(memory.Store), map[int]string{}
+	t.store, t.ids, t.labels = new(memory.Store), map[int]string{}, map[int]database.Labels{}
 	for i := range lines {
 		t.index(&lines[i], docs[i])
 	}
@@ -67,6 +68,7 @@ func (t *transcript) complete(line *database.Message, doc *memory.Doc) {
 	t.index(line, doc)
 	if entries := t.store.Entries(); len(entries) > 0 && entries[0].Event() <= line.Event-mostSearched {
 		delete(t.ids, entries[0].Event())
+		delete(t.labels, entries[0].Event())
 		t.store.Remove(entries[0].ID)
 	}
 }
@@ -84,32 +86,62 @@ func (t *transcript) index(line *database.Message, doc *memory.Doc) {
 	e.Doc, e.Traits = doc, nil
 	policy.Describe(&e)
 	t.store.Add(&e)
-	t.ids[line.Event] = line.ID
+	if t.ids[line.Event] = line.ID; line.Labels != (database.Labels{}) {
+		t.labels[line.Event] = line.Labels
+	}
 }
 
 // Search returns up to limit of a scope's messages that match a query, best
 // first, whether or not an entry holds them. A limit of 0 means 20.
 func (m *Memory) Search(ctx context.Context, name, query string, limit int) ([]Message, error) {
 	defer m.metrics.time("search")()
-	const usual, most = 20, 1000
-	if limit < 0 || limit > most {
-		return nil, refuse(ErrInvalid, "limit is %d; use a value from 1 to %d", limit, most)
-	} else if limit == 0 {
-		limit = usual
-	}
-	query, err := cleanText("query", query)
+	limit, err := settleLimit(limit, usuallyListed)
 	if err != nil {
 		return nil, err
 	}
-	return withScope(ctx, m, name, func(s *scope) ([]Message, error) {
+	if query, err = m.cleanText("query", query); err != nil {
+		return nil, err
+	}
+	return readScope(ctx, m, name, func(s *scope) ([]Message, error) {
 		if err := s.loadTranscript(ctx); err != nil {
 			return nil, err
 		}
 		found := []Message{}
 		for _, h := range s.transcript.Search(memory.Query{Doc: memory.Analyse(query), Limit: limit, FunctionWords: 0.1, Pieces: true}, nil) {
 			e := h.Entry
-			found = append(found, Message{s.transcript.ids[e.Event()], e.Doc.Text, e.Role, e.Time, strconv.Itoa(e.Arrival.Session)})
+			found = append(found, publicMessage(&database.Message{ID: s.transcript.ids[e.Event()], Text: e.Doc.Text, Role: e.Role,
+				Time: e.Time, Session: e.Arrival.Session, Labels: s.transcript.labels[e.Event()]}))
 		}
 		return found, nil
 	})
+}
+
+const usuallyListed = 20
+
+// Latest returns a scope's last messages in order of arrival, whether or not an entry holds them. A limit of 0 means 20.
+func (m *Memory) Latest(ctx context.Context, name string, limit int) (found []Message, err error) {
+	if limit, err = settleLimit(limit, usuallyListed); err != nil {
+		return nil, err
+	}
+	err = m.useSlot(ctx, toRead, name, func(*slot) error {
+		lines, err := m.db.Latest(name, limit)
+		found = publicMessages(lines)
+		return err
+	})
+	return found, err
+}
+
+func publicMessage(l *database.Message) Message {
+	return Message{ID: l.ID, Text: l.Text, Role: l.Role, Time: l.Time, Session: strconv.Itoa(l.Session), Metadata: Metadata{l.Metadata}, Expires: l.Expires}
+}
+
+// publicMessages leaves out the erased ones.
+func publicMessages(lines []database.Message) []Message {
+	messages := []Message{}
+	for i := range lines {
+		if !lines[i].Erased {
+			messages = append(messages, publicMessage(&lines[i]))
+		}
+	}
+	return messages
 }

@@ -42,7 +42,8 @@ func (s *scope) employWriter() error {
 	for i := range lines {
 		m := messageOf(&lines[i])
 		w.Hear(lines[i].Event, m)
-		s.ids[lines[i].Event], s.heard = lines[i].ID, s.heard+m.Doc.Tokens
+		s.note(&lines[i])
+		s.heard += m.Doc.Tokens
 	}
 	return s.agent.Employ(w)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/mempolicy/mempolicy/agent/serve"
 	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/internal/base/hash"
+	"github.com/mempolicy/mempolicy/internal/base/secrets"
 	"github.com/mempolicy/mempolicy/internal/database"
 )
 
@@ -25,18 +26,25 @@ func newImportCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import PATH|KIND:PATH",
-		Short: "Fill a served memory from old chat logs",
+		Short: "Fill a served memory from old chat logs, or an exported scope",
 		Long: `Pass old messages through the policy, as if they were arriving now with their own times.
 
 PATH is a jsonl stream or, failing that, chat logs as "mempolicy label" reads them: JSON Lines,
 CSV, a log of requests, or an export of ChatGPT or Claude. Each episode or user fills the scope
 of its name, unless --scope is given. Importing a file again adds only what is new in it,
-unless retention has pruned its messages.`,
+unless retention has pruned its messages.
+
+PATH may also be what GET /export returned. That fills a new scope with the same entries.`,
 		Example: `  mempolicy import chats.jsonl --dry-run
   mempolicy import conversations.json --db memory.db --scope ana
   mempolicy import locomo:locomo10.json --db memory.db --policy policy.json`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if x, err := readExport(args[0]); err != nil {
+				return err
+			} else if x != nil {
+				return importExport(cmd, &f, cmp.Or(scope, x.Scope), x, dryRun)
+			}
 			data, kind, err := log.load(args[0], "jsonl", "chats")
 			if err != nil {
 				return err
@@ -46,6 +54,9 @@ unless retention has pruned its messages.`,
 			}))
 			describeLog(cmd, kind, data.Episodes)
 			scopes := intoScopes(data.Episodes, scope, kind == "chats")
+			if f.options.Redact {
+				redact(scopes)
+			}
 			if dryRun {
 				return importScopes(cmd, f.path, scopes, nil)
 			}
@@ -111,6 +122,15 @@ func messagesOf(episode *stream.Episode, shared, nameByContent bool) (messages [
 		messages = append(messages, m)
 	}
 	return messages
+}
+
+// redact comes before messages are compared with those that are stored, or shown.
+func redact(scopes []*importedScope) {
+	for _, scope := range scopes {
+		for i := range scope.messages {
+			scope.messages[i].Text = secrets.Redact(scope.messages[i].Text)
+		}
+	}
 }
 
 // plainSpace gives a text as the reader of chat logs does.

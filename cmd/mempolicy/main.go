@@ -51,7 +51,7 @@ func newRootCommand() *cobra.Command {
 	addGroup(root, "Experiments:", newRunCommand(), newInitCommand(), newListCommand(), newDataCommand(), newEvalCommand(),
 		newExplainCommand(), newReportCommand(), newCompareCommand())
 	addGroup(root, "Language models:", newAnswerCommand(), newLabelCommand(), newCalibrateCommand())
-	addGroup(root, "Production:", newExportCommand(), newServeCommand(), newMCPCommand(), newImportCommand(), newOPECommand())
+	addGroup(root, "Production:", newExportCommand(), newServeCommand(), newMCPCommand(), newImportCommand(), newBackupCommand(), newOPECommand())
 	addGroup(root, "Tools:", newToolCommand(), newEngineCommand(), newSkillsCommand())
 	root.AddCommand(newBridgeCommand())
 	addCompletions(root)

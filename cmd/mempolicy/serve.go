@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,24 +17,31 @@ const tokenVariable = "MEMPOLICY_TOKEN"
 
 func newServeCommand() *cobra.Command {
 	var f memoryFlags
-	var address, tokenFile string
+	var address, tokenFile, accessFile string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve a live memory over HTTP and MCP",
 		Long: `Serve a memory for each scope, such as a user, under a policy. /openapi.json describes the routes.
 
 An address that is not loopback needs a bearer token, from $` + tokenVariable + ` or --token-file.
+--access adds tokens that are limited to some scopes, or to reading:
+
+  [[token]]
+  secret = "a long random string"
+  write = ["ana"]
+  read = ["team/*"]
+
 SIGHUP reads --policy again; if that fails, the old policy stays.`,
 		Example: `  mempolicy serve --db memory.db
   curl localhost:7437/v1/scopes/ana/observe -d '{"text": "I live in Lisbon."}'
   curl localhost:7437/v1/scopes/ana/recall -d '{"query": "Where do I live?"}'`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			token, err := readToken(tokenFile)
+			tokens, err := readTokens(tokenFile, accessFile)
 			if err != nil {
 				return err
 			}
-			listener, err := listen(address, token)
+			listener, err := listen(address, len(tokens) > 0)
 			if err != nil {
 				return err
 			}
@@ -44,7 +49,7 @@ SIGHUP reads --policy again; if that fails, the old policy stays.`,
 			return f.with(cmd, func(m *serve.Memory) error {
 				defer f.reloadOnHangup(m)()
 				f.options.Log.Info("listening", "url", "http://"+listener.Addr().String())
-				return serveUntilDone(cmd.Context(), listener, remote.Handler(m, token))
+				return serveUntilDone(cmd.Context(), listener, remote.HandlerWithTokens(m, tokens))
 			})
 		},
 	}
@@ -52,23 +57,12 @@ SIGHUP reads --policy again; if that fails, the old policy stays.`,
 	f.addExploration(cmd)
 	cmd.Flags().StringVar(&address, "addr", "127.0.0.1:7437", "listen on `HOST:PORT`")
 	cmd.Flags().StringVar(&tokenFile, "token-file", "", "require the bearer token in this `FILE` (default $"+tokenVariable+")")
+	cmd.Flags().StringVar(&accessFile, "access", "", "accept the limited tokens in this TOML `FILE`")
 	return cmd
 }
 
-func readToken(path string) (string, error) {
-	if path == "" {
-		return strings.TrimSpace(os.Getenv(tokenVariable)), nil
-	}
-	b, err := os.ReadFile(path)
-	token := strings.TrimSpace(strings.TrimPrefix(string(b), "\ufeff"))
-	if err == nil && token == "" {
-		err = fmt.Errorf("%s is empty; put a long random token in it", path)
-	}
-	return token, err
-}
-
-func listen(address, token string) (net.Listener, error) {
-	resolved, err := allowedAddress(address, token)
+func listen(address string, hasToken bool) (net.Listener, error) {
+	resolved, err := allowedAddress(address, hasToken)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +73,12 @@ func listen(address, token string) (net.Listener, error) {
 	return listener, nil
 }
 
-func allowedAddress(address, token string) (string, error) {
+func allowedAddress(address string, hasToken bool) (string, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return "", fmt.Errorf("--addr: %w; write it like 127.0.0.1:7437", err)
 	}
-	if token == "" && !resolved.IP.IsLoopback() {
+	if !hasToken && !resolved.IP.IsLoopback() {
 		return "", fmt.Errorf("--addr %s is open to other machines, so it needs a bearer token; set %s or --token-file, or use 127.0.0.1:%d",
 			address, tokenVariable, resolved.Port)
 	}

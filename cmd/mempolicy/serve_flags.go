@@ -42,11 +42,12 @@ func (f *memoryFlags) add(cmd *cobra.Command) {
 	f.options.CacheSize = serve.DefaultCacheSize
 	flags.StringVar(&f.path, "db", defaultDatabase, "keep the memory in this SQLite `FILE`")
 	flags.StringVar(&f.policy, "policy", "", "a policy `FILE`, a rule or builtin (default the database's last, or builtin)")
-	flags.IntVar(&f.options.Memory, "memory", 0, "each scope's budget, `N` tokens (default the policy's, or 4096 for a rule)")
-	flags.IntVar(&f.options.Context, "context", 0, "a recall's budget, `N` tokens (default the policy's, or 1024 for a rule)")
+	flags.IntVar(&f.options.Memory, "memory", 0, "each scope's budget, `N` tokens, which the database keeps (default the policy's, or 4096 for a rule)")
+	flags.IntVar(&f.options.Context, "context", 0, "a recall's budget, `N` tokens, which the database keeps (default the policy's, or 1024 for a rule)")
 	flags.Float64Var(&f.cutoff, "cutoff", 0, cutoffUsage)
 	flags.StringVar(&f.model, "model", "", "the model `NAME` for a policy's writer, at OPENAI_BASE_URL (default MEMPOLICY_MODEL, or the server's only one)")
 	flags.StringToStringVar(&f.llmKeys, "llm", nil, "set any key of a config's [llm] for the writer, as `cap_tokens=1000000`")
+	flags.BoolVar(&f.options.Redact, "redact", false, "take keys and passwords out of messages, metadata and queries before they are stored")
 	flags.Uint16Var(&f.days, "max-days", 0, "prune the transcript and log after `N` days (default no limit)")
 	flags.Var((*fileSizeFlag)(&f.options.MaxSize), "max-size", "prune the oldest of the transcript and log past this size (default the database's last, or 1 GiB)")
 	flags.Var((*fileSizeFlag)(&f.options.CacheSize), "cache", "keep about this much of the scopes in RAM")
@@ -67,11 +68,18 @@ func (f *memoryFlags) with(cmd *cobra.Command, use func(*serve.Memory) error) (e
 	if f.options.LLM, err = f.connect(); err != nil {
 		return err
 	}
+	inherited := f.policy == "" && f.lastPolicy() != nil
 	m, err := serve.Open(f.path, f.options)
 	if err != nil {
 		return err
 	}
 	f.logPolicy(m)
+	const undo = "--policy NAME starts again from a policy's own"
+	if f.options.Memory != 0 || f.options.Context != 0 || f.cutoff != 0 {
+		f.options.Log.Info("the database keeps these settings for later starts; " + undo)
+	} else if inherited {
+		f.options.Log.Info("the policy and its budgets are those that the database was last given; " + undo)
+	}
 	return errors.Join(use(m), m.Close())
 }
 
@@ -114,16 +122,21 @@ func (f *memoryFlags) namedOrLastPolicy() (*policy.File, error) {
 	if f.policy != "" {
 		return servedPolicy(f.policy)
 	}
+	if last := f.lastPolicy(); last != nil {
+		return policy.DecodeWithWriter(last)
+	}
+	return serve.Builtin(), nil
+}
+
+// lastPolicy returns nil if the database has none or cannot be read, which opening it will report.
+func (f *memoryFlags) lastPolicy() []byte {
 	db, err := database.Read(f.path)
-	if err != nil { // it is new, or opening it will say what is wrong
-		return serve.Builtin(), nil //nolint:nilerr // as above
+	if err != nil {
+		return nil
 	}
 	defer db.Close()
-	last, err := db.Setting(database.PolicySetting)
-	if last == nil {
-		return serve.Builtin(), err
-	}
-	return policy.DecodeWithWriter(last)
+	last, _ := db.Setting(database.PolicySetting)
+	return last
 }
 
 func servedPolicy(name string) (*policy.File, error) {

@@ -34,8 +34,8 @@ func mustRun(t *testing.T, args ...string) string {
 
 func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
 	for address, open := range map[string]bool{"127.0.0.1:1": false, "[::1]:1": false, ":1": true, "0.0.0.0:1": true, "192.0.2.1:1": true} {
-		_, bare := allowedAddress(address, "")
-		if _, err := allowedAddress(address, "secret"); err != nil || (bare != nil) != open {
+		_, bare := allowedAddress(address, false)
+		if _, err := allowedAddress(address, true); err != nil || (bare != nil) != open {
 			t.Errorf("%s gives %v with no token, and %v with one", address, bare, err)
 		}
 	}
@@ -65,5 +65,18 @@ func TestImportFillsScopesOnce(t *testing.T) {
 	}
 	if want := []string{"January I live in Porto.", "February I play chess."}; !slices.Equal(got, want) {
 		t.Errorf("ana holds %q, want %q", got, want)
+	}
+}
+
+func TestBudgetsThatPersistAreAnnounced(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeText(t, "chats.jsonl", `{"episode": "ana", "text": "I live in Porto."}`)
+	for _, step := range [][3]string{
+		{"--memory 777", "memory=777", "keeps these settings"}, {"", "memory=777", "last given"}, {"--policy fifo", "memory=4096", ""},
+	} {
+		_, log, err := executeWithStdin(newRootCommand(), "", strings.Fields("import chats.jsonl "+step[0])...)
+		if err != nil || !strings.Contains(log, step[1]) || !strings.Contains(log, step[2]) {
+			t.Errorf("%q logged %s, %v", step[0], log, err)
+		}
 	}
 }

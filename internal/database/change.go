@@ -19,12 +19,18 @@ type Change struct {
 	Counts  *memory.Counts
 	Entries []*memory.Entry // added or changed
 	Removed []uint64        // the IDs of the entries that have gone
-	Recall  *Recall         // a new one
-	Rated   *Recall         // one whose Feedback has changed
-	Erasure *Erasure
+	Always  map[uint64]bool // the IDs of the entries that every recall shows
+	// Departures are new lines of the history, and Restored the numbers of old ones that have been undone.
+	Departures []Departure
+	Restored   []int64
+	Labelled   *Message // one whose Labels have changed
+	Tools      []Tool   // new ones
+	Recall     *Recall  // a new one
+	Rated      *Recall  // one whose Feedback has changed
+	Erasure    *Erasure
 }
 
-// An Erasure names a text to remove from the transcript and the log.
+// An Erasure names a text to remove from the transcript, the history and the log.
 type Erasure struct {
 	Text   string
 	Events []int
@@ -67,11 +73,12 @@ func (db *DB) Commit(c *Change) error {
 	s.statements[0].query += " ON CONFLICT DO UPDATE SET (bookmark, events, session, last_time, recalls, pinned) = (?2, ?3, ?4, ?5, ?6, ?7)"
 	c.addMessages(&s)
 	c.addCounts(&s)
-	for _, id := range c.Removed {
-		s.add("DELETE FROM entries WHERE scope = ? AND id = ?", name, id)
+	c.addEntries(&s)
+	if m := c.Labelled; m != nil {
+		s.add("UPDATE messages SET metadata = ?, expires = ? WHERE scope = ? AND event = ?", m.Metadata, asOptionalText{&m.Expires}, name, m.Event)
 	}
-	for _, e := range c.Entries {
-		s.add("INSERT INTO entries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET sources = ?3, entry = ?4", name, e.ID, asJSON{e.Sources}, asJSON{e})
+	for _, t := range c.Tools {
+		s.add(putTool, name, t.Name, t.Language, t.Description, t.Code)
 	}
 	commit := db.writer.write
 	if r := c.Recall; r != nil {
@@ -105,6 +112,24 @@ func (c *Change) addMessages(s *script) {
 	}
 }
 
+func (c *Change) addEntries(s *script) {
+	name := c.Scope.Name
+	for i := range c.Departures {
+		d := &c.Departures[i]
+		s.insert("INSERT INTO history", departureColumns+", scope, sources", append(d.columns(), name, asJSON{d.Entry.Sources})...)
+	}
+	for _, number := range c.Restored {
+		s.add("UPDATE history SET restored = 1 WHERE scope = ? AND number = ?", name, number)
+	}
+	for _, id := range c.Removed {
+		s.add("DELETE FROM entries WHERE scope = ? AND id = ?", name, id)
+	}
+	for _, e := range c.Entries {
+		s.add("INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET sources = ?3, entry = ?4, always = ?5",
+			name, e.ID, asJSON{e.Sources}, asJSON{e}, c.Always[e.ID])
+	}
+}
+
 func (c *Change) addCounts(s *script) {
 	if c.Counts == nil {
 		for i, doc := range c.Docs {
@@ -123,7 +148,10 @@ func (c *Change) addCounts(s *script) {
 func (e *Erasure) addTo(s *script, scope string) {
 	const erased = "(SELECT value FROM json_each(?2))"
 	events := asJSON{e.Events}
-	s.add("UPDATE messages SET text = '', draft = NULL, erased = 1 WHERE scope = ?1 AND event IN "+erased, scope, events)
+	s.add("UPDATE messages SET text = '', draft = NULL, metadata = '', expires = NULL, erased = 1 WHERE scope = ?1 AND event IN "+erased, scope, events)
+	// A writer's old notes may draw on messages that they do not name.
+	s.add(`DELETE FROM history WHERE scope = ?1 AND EXISTS (SELECT 1 FROM json_each(sources) WHERE value IN `+erased+`
+		OR value >= (SELECT min(value) FROM json_each(?2)) AND entry ->> 'form' = ?3)`, scope, events, memory.Written)
 	// A draft holds hashes of the words of the turn before it.
 	s.add("UPDATE messages SET draft = json_remove(draft, '$.before') WHERE scope = ?1 AND event - 1 IN "+erased, scope, events)
 	s.add(`UPDATE recalls SET query = '', trace = NULL, erased = 1,

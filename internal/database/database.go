@@ -25,6 +25,7 @@ var ErrInUse = errors.New("another mempolicy has this database open; stop it, us
 type Reader struct {
 	pool       *sql.DB
 	statements sync.Map
+	format     int
 }
 
 // A DB is a database open for writing. It is safe for concurrent use.
@@ -81,7 +82,7 @@ func read(path, parameters string) (*Reader, error) {
 		pool.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &Reader{pool: pool}, nil
+	return &Reader{pool: pool, format: format}, nil
 }
 
 // Close releases the file.

@@ -16,7 +16,7 @@ func (r *Reader) Size() (int64, error) {
 	return *size, nil
 }
 
-// Prune deletes the oldest recalls, and messages that no entry holds, until none
+// Prune deletes the oldest recalls, history, and messages that no entry holds, until none
 // is from before a time and at most mostBytes are in use, or none is left. It
 // returns the scopes whose transcripts it has shortened.
 func (db *DB) Prune(before time.Time, mostBytes int64) (shortened map[string]bool, err error) {
@@ -24,7 +24,7 @@ func (db *DB) Prune(before time.Time, mostBytes int64) (shortened map[string]boo
 	for {
 		// Small steps let requests in between.
 		oldest, err := all(db.Reader, itself[int64], `SELECT arrived_at FROM messages WHERE NOT held
-			UNION ALL SELECT asked_at FROM recalls ORDER BY 1 LIMIT 256`)
+			UNION ALL SELECT asked_at FROM recalls UNION ALL SELECT left_at FROM history ORDER BY 1 LIMIT 256`)
 		if len(oldest) == 0 {
 			return shortened, err
 		}
@@ -47,6 +47,7 @@ func (db *DB) Prune(before time.Time, mostBytes int64) (shortened map[string]boo
 
 func (tx *transaction) prune(until int64, shortened map[string]bool) {
 	tx.exec("DELETE FROM recalls WHERE asked_at <= ?", until)
+	tx.exec("DELETE FROM history WHERE left_at <= ?", until)
 	tx.query("DELETE FROM messages WHERE NOT held AND arrived_at <= ? RETURNING scope", []any{until}, func(rows *sql.Rows) error {
 		var scope string
 		err := rows.Scan(&scope)

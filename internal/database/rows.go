@@ -79,6 +79,23 @@ func (t asText) Scan(column any) error {
 	return t.time.UnmarshalText([]byte(text))
 }
 
+// asOptionalText is asText, with NULL for the zero time.
+type asOptionalText asText
+
+func (t asOptionalText) Value() (driver.Value, error) {
+	if t.time.IsZero() {
+		return nil, nil //nolint:nilnil // NULL
+	}
+	return asText(t).Value()
+}
+
+func (t asOptionalText) Scan(column any) error {
+	if column == nil {
+		return nil
+	}
+	return asText(t).Scan(column)
+}
+
 // asMilliseconds stores a time as Unix milliseconds.
 type asMilliseconds struct{ time *time.Time }
 

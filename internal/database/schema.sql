@@ -22,12 +22,14 @@ CREATE TABLE messages (
 	time       TEXT NOT NULL,
 	session    INTEGER NOT NULL,
 	arrived_at INTEGER NOT NULL,
-	held       INTEGER NOT NULL DEFAULT 0, -- by how many entries
+	held       INTEGER NOT NULL DEFAULT 0, -- by how many entries, past or present
 	erased     INTEGER NOT NULL DEFAULT 0,
 	decisions  TEXT NOT NULL,    -- JSON: what its arrival led to
 	draft      TEXT,             -- JSON: how it arrived, under a policy that searches the transcript
 	text       TEXT NOT NULL,
 	for_writer INTEGER NOT NULL DEFAULT 0, -- it arrived under a policy with a writer
+	metadata   TEXT NOT NULL DEFAULT '',   -- JSON, unless empty
+	expires    TEXT,
 	UNIQUE (scope, event),
 	UNIQUE (scope, id)
 );

@@ -32,6 +32,14 @@ func (r *Reader) Scopes() ([]string, error) {
 	return all(r, itself[string], "SELECT scope FROM scopes ORDER BY scope")
 }
 
+// ScopesFrom returns up to n scopes in order, without their bookmarks, from the first whose
+// name is not before from. It includes those that have only tools.
+func (r *Reader) ScopesFrom(from string, n int) ([]Scope, error) {
+	return all(r, (*Scope).columns, `SELECT scope, NULL, events, session, last_time, recalls, pinned FROM scopes WHERE scope >= ?1
+		UNION SELECT scope, NULL, 0, 0, ?3, 0, 0 FROM tools WHERE scope >= ?1 AND scope NOT IN (SELECT scope FROM scopes)
+		ORDER BY 1 LIMIT ?2`, from, n, asText{new(time.Time)})
+}
+
 // MostPinned returns the scope with the most pinned tokens, or nil.
 func (r *Reader) MostPinned() (*Scope, error) {
 	return first(r, (*Scope).columns, "SELECT "+scopeColumns+" FROM scopes ORDER BY pinned DESC LIMIT 1")
@@ -42,12 +50,14 @@ type State struct {
 	Scope
 	Entries []*memory.Entry // in order of ID
 	IDs     map[int]string  // of the entries' messages, by event
+	Labels  map[int]Labels  // likewise, of those that have any
+	Always  map[uint64]bool // the IDs of the entries that every recall shows
 	Counts  memory.Counts
 }
 
 // Load reads a scope's state, which must not change meanwhile.
 func (r *Reader) Load(name string) (*State, error) {
-	state := &State{Scope: Scope{Name: name}, IDs: map[int]string{}}
+	state := &State{Scope: Scope{Name: name}, IDs: map[int]string{}, Labels: map[int]Labels{}, Always: map[uint64]bool{}}
 	scope, err := first(r, (*Scope).columns, "SELECT "+scopeColumns+" FROM scopes WHERE scope = ?", name)
 	if scope == nil {
 		return state, err
@@ -60,20 +70,34 @@ func (r *Reader) Load(name string) (*State, error) {
 }
 
 func (r *Reader) loadEntries(state *State) error {
-	entries, err := all(r, func(e **memory.Entry) []any { return []any{asJSON{e}} }, "SELECT entry FROM entries WHERE scope = ? ORDER BY id", state.Name)
+	type row struct {
+		entry  *memory.Entry
+		id     uint64
+		always bool
+	}
+	rows, err := all(r, func(r *row) []any { return []any{asJSON{&r.entry}, &r.id, &r.always} },
+		"SELECT entry, id, always FROM entries WHERE scope = ? ORDER BY id", state.Name)
 	if err != nil {
 		return err
+	}
+	for _, row := range rows {
+		if state.Entries = append(state.Entries, row.entry); row.always {
+			state.Always[row.id] = true
+		}
 	}
 	type source struct {
 		event int
 		id    string
+		Labels
 	}
-	sources, err := all(r, func(s *source) []any { return []any{&s.event, &s.id} }, `SELECT event, id FROM messages WHERE scope = ?1
+	sources, err := all(r, func(s *source) []any { return []any{&s.event, &s.id, &s.Metadata, asOptionalText{&s.Expires}} },
+		`SELECT event, id, metadata, expires FROM messages WHERE scope = ?1
 		AND event IN (SELECT value FROM entries, json_each(sources) WHERE scope = ?1)`, state.Name)
 	for _, s := range sources {
-		state.IDs[s.event] = s.id
+		if state.IDs[s.event] = s.id; s.Labels != (Labels{}) {
+			state.Labels[s.event] = s.Labels
+		}
 	}
-	state.Entries = entries
 	return err
 }
 
@@ -113,7 +137,7 @@ func (db *DB) EraseScope(name string) error {
 		return err
 	}
 	return db.writer.erase(func(tx *transaction) {
-		for _, table := range []string{"scopes", "messages", "entries", "counts", "words", "recalls", "tools"} {
+		for _, table := range []string{"scopes", "messages", "entries", "history", "counts", "words", "recalls", "tools"} {
 			tx.exec("DELETE FROM "+table+" WHERE scope = ?", name)
 		}
 	})

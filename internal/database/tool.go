@@ -18,10 +18,12 @@ func (r *Reader) Tool(scope, name string) (*Tool, error) {
 	return first(r, (*Tool).columns, "SELECT name, language, description, code FROM tools WHERE scope = ? AND name = ?", scope, name)
 }
 
+const putTool = "REPLACE INTO tools VALUES (?, ?, ?, ?, ?)"
+
 // PutTool stores a tool, in place of any with its name.
 func (db *DB) PutTool(scope string, t Tool) error {
 	return db.writer.write(func(tx *transaction) {
-		tx.exec("REPLACE INTO tools VALUES (?, ?, ?, ?, ?)", scope, t.Name, t.Language, t.Description, t.Code)
+		tx.exec(putTool, scope, t.Name, t.Language, t.Description, t.Code)
 	})
 }
 

@@ -93,7 +93,10 @@ func cut(d *Doc, g Grain) []Part {
 			parts[i].Doc = Analyse(text).WithVector(d.Vector)
 		}
 		if s.date != "" {
-			const layout = "[2006-01-02 15:04"
+			layout := "[2006-01-02 15:04"
+			if s.date[len(layout)] == ' ' {
+				layout += " -07:00"
+			}
 			if date, err := time.Parse(layout, s.date[:len(layout)]); err == nil {
 				parts[i].Dated, parts[i].Date = Analyse(body), date
 			}
@@ -122,7 +125,7 @@ func joinShort(spans []span, most int) []span {
 }
 
 var (
-	dateLabel    = regexp.MustCompile(`^\[\d{4}-\d\d-\d\d \d\d:\d\d(?:, [a-z]{1,22})?\] `)
+	dateLabel    = regexp.MustCompile(`^\[\d{4}-\d\d-\d\d \d\d:\d\d(?: [+-]\d\d:\d\d)?(?:, [a-z]{1,22})?\] `)
 	speakerLabel = regexp.MustCompile(`^\p{Lu}[\pL\pM.'’-]{0,19}(?: [\p{Lu}\d][\pL\pM\d.'’-]{0,19}){0,2}: `)
 	bullet       = regexp.MustCompile(`^(?:[-*•+]|\d{1,3}[.)]) `)
 )

@@ -1,34 +1,58 @@
 package remote
 
 import (
+	"context"
 	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/mempolicy/mempolicy/agent/serve"
 )
 
-func guard(next http.Handler, token string) http.Handler {
-	wanted := sha256.Sum256([]byte(token))
-	hasToken := func(r *http.Request) bool {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		sum := sha256.Sum256([]byte(strings.TrimSpace(given)))
-		return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(sum[:], wanted[:]) == 1
+const everyScope = "*"
+
+type accessKey struct{}
+
+// guard finds a token by its hash, so that the time taken says nothing of any.
+func guard(next http.Handler, tokens map[string]serve.Access) http.Handler {
+	byHash := map[[sha256.Size]byte]serve.Access{}
+	for token, access := range tokens {
+		byHash[sha256.Sum256([]byte(token))] = access
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		given = strings.TrimSpace(given)
+		access, known := byHash[sha256.Sum256([]byte(given))]
+		if len(byHash) == 0 {
+			access = serve.Access{Write: []string{everyScope}}
+		}
 		switch {
 		case isFromPage(r):
 			fail(w, http.StatusForbidden, "requests from web pages are refused; call this server from your own backend")
-		case token == "" && !namesLoopback(r.Host): // a page's own name may resolve to this machine
+		case len(byHash) == 0 && !namesLoopback(r.Host): // a page's own name may resolve to this machine
 			fail(w, http.StatusForbidden, "the Host header is not a loopback name; use localhost or 127.0.0.1, or give the server a token")
-		case token != "" && r.URL.Path != "/healthz" && !hasToken(r):
+		case len(byHash) > 0 && r.URL.Path != "/healthz" && (!known || given == "" || !strings.EqualFold(scheme, "Bearer")):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			fail(w, http.StatusUnauthorized, `the token is missing or wrong; send the header "Authorization: Bearer TOKEN"`)
 		default:
+			next.ServeHTTP(w, r.WithContext(context.WithValue(serve.WithAccess(r.Context(), access), accessKey{}, access)))
+		}
+	})
+}
+
+// forAll guards a route that concerns every scope.
+func forAll(e effect, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		access, _ := r.Context().Value(accessKey{}).(serve.Access)
+		if slices.Contains(access.Write, everyScope) || e == reading && slices.Contains(access.Read, everyScope) {
 			next.ServeHTTP(w, r)
+		} else {
+			fail(w, http.StatusForbidden, `this route concerns every scope, and the token is limited; use one with "*"`)
 		}
 	})
 }

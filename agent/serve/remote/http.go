@@ -30,19 +30,28 @@ type countKey struct{}
 // name a loopback host, and must listen only on a loopback address; otherwise it
 // wants the token as a bearer. It never answers a web page.
 func Handler(m *serve.Memory, token string) http.Handler {
+	if token == "" {
+		return HandlerWithTokens(m, nil)
+	}
+	return HandlerWithTokens(m, map[string]serve.Access{token: {Write: []string{everyScope}}})
+}
+
+// HandlerWithTokens is Handler for several tokens, each with its own limits, which hold for MCP too.
+// The metrics need a token that may read "*", and swapping the policy one that may write it.
+func HandlerWithTokens(m *serve.Memory, tokens map[string]serve.Access) http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handler := range routes(m) {
 		mux.Handle(pattern, handler)
 	}
 	mux.Handle("/", noRoute(mux))
-	return guard(mux, token)
+	return guard(mux, tokens)
 }
 
 // noRoute answers in JSON, like every other route, and tells a wrong method from a wrong path.
 func noRoute(mux *http.ServeMux) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var allowed []string
-		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 			other := *r
 			other.Method = method
 			if _, pattern := mux.Handler(&other); pattern != "/" {
@@ -62,24 +71,29 @@ func routes(m *serve.Memory) map[string]http.Handler {
 	mcp := newMCPHandler(m)
 	routes := map[string]http.Handler{
 		"GET /healthz":      jsonHandler(func(*http.Request) (any, error) { return finished(m.Check()) }),
-		"GET /metrics":      promhttp.HandlerFor(prometheus.Gatherers{m.Metrics(), prometheus.DefaultGatherer}, promhttp.HandlerOpts{}),
+		"GET /metrics":      forAll(reading, promhttp.HandlerFor(prometheus.Gatherers{m.Metrics(), prometheus.DefaultGatherer}, promhttp.HandlerOpts{})),
 		"GET /openapi.json": jsonHandler(func(*http.Request) (any, error) { return describeAPI(), nil }),
 		"GET /v1/policy":    jsonHandler(func(*http.Request) (any, error) { return m.Policy(), nil }),
-		"PUT /v1/policy":    jsonHandler(func(r *http.Request) (any, error) { return swapPolicy(m, r) }),
-		"POST /mcp":         mcp,
+		"PUT /v1/policy":    forAll(writing, jsonHandler(func(r *http.Request) (any, error) { return swapPolicy(m, r) })),
+		"GET /v1/scopes":    listScopes.handler(m),
+		"POST /mcp":         http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { mcp.ServeHTTP(w, r.WithContext(unbound(r.Context()))) }),
 
 		"POST " + scopePath + "/mcp": mcp,
 	}
 	for _, op := range operations {
-		routes[op.method+" "+scopePath+op.path] = jsonHandler(func(r *http.Request) (any, error) {
-			args, err := op.readArguments(r)
-			if err != nil {
-				return nil, err
-			}
-			return op.call(context.WithValue(r.Context(), countKey{}, r.Header.Get("Mempolicy-Count")), m, r.PathValue("scope"), args)
-		})
+		routes[op.method+" "+scopePath+op.path] = op.handler(m)
 	}
 	return routes
+}
+
+func (op operation) handler(m *serve.Memory) jsonHandler {
+	return func(r *http.Request) (any, error) {
+		args, err := op.readArguments(r)
+		if err != nil {
+			return nil, err
+		}
+		return op.call(context.WithValue(unbound(r.Context()), countKey{}, r.Header.Get("Mempolicy-Count")), m, r.PathValue("scope"), args)
+	}
 }
 
 func swapPolicy(m *serve.Memory, r *http.Request) (any, error) {
@@ -165,7 +179,7 @@ func (h jsonHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer, err := h(r)
 	if err != nil {
 		status := statusOf(err)
-		if status == http.StatusInternalServerError {
+		if status == http.StatusInternalServerError || errors.Is(err, serve.ErrDisk) {
 			slog.Error("request failed", "route", r.Pattern, "error", err)
 		}
 		fail(w, status, err.Error())
@@ -179,6 +193,8 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, serve.ErrInvalid), errors.Is(err, sandbox.ErrInput):
 		return http.StatusBadRequest
+	case errors.Is(err, serve.ErrForbidden):
+		return http.StatusForbidden
 	case errors.Is(err, serve.ErrNotFound):
 		return http.StatusNotFound
 	case errors.Is(err, serve.ErrConflict):
@@ -187,7 +203,8 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case toolFailed:
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, serve.ErrClosed), errors.Is(err, serve.ErrWriter), errors.Is(err, sandbox.ErrNoEngine), errors.Is(err, context.Canceled):
+	case errors.Is(err, serve.ErrClosed), errors.Is(err, serve.ErrWriter), errors.Is(err, sandbox.ErrNoEngine), errors.Is(err, context.Canceled),
+		errors.Is(err, serve.ErrDisk), errors.Is(err, serve.ErrLingers):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError

@@ -83,16 +83,22 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 		t.Fatal(err)
 	}
 	var recallID string
-	tried := map[string]bool{}
+	tried, patterns := map[string]bool{}, http.NewServeMux()
+	for pattern, handler := range routes(open(t, serve.Options{})) {
+		patterns.Handle(pattern, handler)
+	}
 	for _, c := range []struct{ route, body, want string }{
 		{"POST /observe", "\ufeff" + `{"text": "I keep bees.", "id": "D1/1", "time": "2024-03-15 10:30:00+01:00", "role": null}`, `"stored":true`},
 		{"POST /observe", `{"text": "Bees sting.", "id": 2, "time": 1710495000, "session": 0}`, `"id":"2"`},
-		{"POST /recall", `{"query": "bees", "max_tokens": 99}`, `"[2024-03-15 09:30] I keep bees.\n[2024-03-15 09:30] Bees sting.\n"`},
+		{"POST /recall", `{"query": "bees", "max_tokens": 99}`, `"[2024-03-15 10:30 +01:00] I keep bees.\n[2024-03-15 09:30] Bees sting.\n"`},
 		{"POST /feedback", `{"recall_id": "RECALL", "success": true, "used": ["D1/1"], "stale": [2]}`, `true`},
 		{"PUT /entries/D1%2F1/pin", "", `"pinned":true`},
 		{"DELETE /entries/D1%2F1/pin", "", `"tokens":4,"uses":1,"part":"D1/1~`},
 		{"GET /entries", "", `"tokens":4,"budget":100`},
 		{"GET /transcript?query=sting&limit=1", "", `Bees sting.`},
+		{"POST /entries/2/restore", "", `"cause":"stale"`},
+		{"PATCH /entries/2", `{"text": "Wasps sting.", "always": true, "metadata": {"n": 1}, "expires": "never"}`, `"always":true,"metadata":{"n":1}`},
+		{"GET /entries/2", "", `"text":"Bees sting.","cause":"corrected"`},
 		{"DELETE /entries/2", "", `true`},
 		{"GET /transcript?query=sting", "", `[]`},
 		{"PUT /tools/seven", wasiTool(answersSeven), `true`},
@@ -102,6 +108,10 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 		{"DELETE /tools/seven", "", `true`},
 		{"DELETE ", "", `true`},
 		{"GET /export", "", `"entries":[],"transcript":[],"recalls":[],"tools":[]`},
+		{"POST /import", `{"transcript": [{"id": "a", "text": "Hi."}], "entries": [{"id": "a", "text": "Hi."}]}`, `"messages":1`},
+		{"POST /messages", `{"messages": [{"text": "Yo.", "time": 20240901, "metadata": {"k": "v"}}, {"text": "Ho.", "replaces": "a"}]}`, `"removed":[{"id":"a"`},
+		{"GET /transcript?limit=2", "", `[{"id":"auto-2","text":"Yo.","role":"user","time":"2024-09-01T00:00:00Z"`},
+		{"POST /recall", `{"query": "yo ho", "scopes": ["team"], "filter": {"metadata": {"k": "v"}, "until": "2025-01-01"}}`, `"[2024-09-01 00:00] Yo.\n"`},
 	} {
 		r := newRequest(strings.Replace(c.route, " ", " /v1/scopes/ana%40example.org", 1), strings.Replace(c.body, "RECALL", recallID, 1))
 		var answer map[string]any
@@ -111,18 +121,19 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 		if id, ok := answer["recall_id"].(string); ok {
 			recallID = id
 		}
-		method, path, _ := strings.Cut(r.Pattern, " ")
+		_, pattern := patterns.Handler(r)
+		method, path, _ := strings.Cut(pattern, " ")
 		schema := described.Paths[path][strings.ToLower(method)].Responses["200"].Content["application/json"].Schema
 		if err := must(schema.Resolve(nil)).Validate(answer); err != nil {
 			t.Errorf("%s: %v", c.route, err)
 		}
-		tried[r.Pattern] = true
+		tried[pattern] = true
 	}
 	if len(tried) != len(operations) {
 		t.Errorf("%d of %d operations were tried", len(tried), len(operations))
 	}
-	metrics := string(expect(t, h, newRequest("GET /metrics", ""), 200, `mempolicy_actions_total{action="write",decision="draft"} 2`))
-	for _, want := range []string{`budget_use_ratio_count 2`, `call_seconds_count{call="recall"} 1`, `{use="recalled"} 8`, `feedback_total{outcome="stale"} 1`} {
+	metrics := string(expect(t, h, newRequest("GET /metrics", ""), 200, `mempolicy_actions_total{action="write",decision="draft"} 4`))
+	for _, want := range []string{`budget_use_ratio_count 3`, `call_seconds_count{call="recall"} 2`, `{use="recalled"} 10`, `feedback_total{outcome="stale"} 1`} {
 		if !strings.Contains(metrics, want) || strings.Contains(metrics, "example.org") {
 			t.Errorf("the metrics lack %s, or name the scope", want)
 		}
@@ -171,6 +182,18 @@ func TestBadRequestsSayWhyAndChangeNothing(t *testing.T) {
 		{observe, `{"text": "a", "time": 1710495000000}`, 400, `Unix seconds`},
 		{observe, strings.Repeat(" ", mostBodyBytes+1), 413, `1048576 bytes`},
 		{"POST /v1/scopes/a%00b/observe", `{"text": "a"}`, 400, `control`},
+		{observe, `{"text": "a", "time": 20241301}`, 400, `like 2024-03-15`},
+		{observe, `{"text": "a", "metadata": [1]}`, 400, `give an object`},
+		{observe, `{"text": "a", "metadata": {"k": "` + strings.Repeat("x", 4096) + `"}}`, 400, `limit is 4096`},
+		{observe, `{"text": "a", "expires": "soon"}`, 400, `like 2024-03-15`},
+		{observe, `{"text": "a", "replaces": "x"}`, 404, `no entry`},
+		{"POST /v1/scopes/a/messages", `{"messages": [{"text": "a"}, {"content": "b"}]}`, 400, `message 2`},
+		{"POST /v1/scopes/a/messages", `{"messages": [{"text": "a"}, {"text": "b", "replaces": "x"}]}`, 404, `message 2`},
+		{"POST /v1/scopes/a/messages", `{"messages": [` + strings.Repeat(`{},`, 1000) + `{}]}`, 400, `limit is 1000`},
+		{"POST /v1/scopes/a/import", `{"transcript": [{"id": "a", "text": "a"}], "entries": [{"id": "b", "text": "b"}]}`, 400, `transcript lacks`},
+		{"PATCH /v1/scopes/a/entries/x", `{}`, 400, `nothing to change`},
+		{recall, `{"query": "a", "filter": {"project": "x"}}`, 400, `metadata`},
+		{recall, `{"query": "a", "filter": {"from": "2024-01-02", "until": "2024-01-02"}}`, 400, `not after`},
 		{recall, `{"query": "a", "max_tokens": 0}`, 400, `1 or more`},
 		{recall, `{"query": "a", "max_tokens": -1}`, 400, `1 or more`},
 		{"POST /v1/scopes/a/feedback", `{"recall_id": "1-A"}`, 404, `no recall`},

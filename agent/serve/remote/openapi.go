@@ -29,8 +29,9 @@ func describeAPI() object {
 	for _, op := range operations {
 		add(op.method, scopePath+op.path, op.describe())
 	}
+	add("GET", listScopes.path, listScopes.describe())
 	anything, text := &jsonschema.Schema{Type: "object"}, object{"text/plain": object{"schema": object{"type": "string"}}}
-	health := describe("health", "Check that the database can be read.", nil, asJSON(answerSchemaOf[done]()))
+	health := describe("health", "Check that the database can be read, and that the disk is not refusing writes.", nil, asJSON(answerSchemaOf[done]()))
 	health["security"] = []object{}
 	add("GET", "/healthz", health)
 	add("GET", "/metrics", describe("metrics", "Get metrics for Prometheus.", nil, text))
@@ -49,8 +50,9 @@ func describeAPI() object {
 		"components": object{
 			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
 			"responses": object{"failure": object{
-				"description": "400: a bad value. 401: no token. 403: from a web page. 404: no such id. 409: in conflict with what is stored. " +
-					"413: a body over 1 MiB, or 16 MiB for a tool or a policy. 422: the tool failed. 503: stopping, no JavaScript engine, or the writer's model failed.",
+				"description": "400: a bad value. 401: no token. 403: from a web page, or beyond the token's limits. 404: no such id. 409: in conflict with what is stored. " +
+					"413: a body over 1 MiB, or 16 MiB for a batch, an import, a tool or a policy. 422: the tool failed. " +
+					"503: stopping, a full disk, an erase that is not finished, no JavaScript engine, or the writer's model failed.",
 				"content": asJSON(answerSchemaOf[failure]()),
 			}},
 		},

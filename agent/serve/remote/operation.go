@@ -5,6 +5,7 @@ package remote
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -23,10 +24,25 @@ type operation struct {
 	name         string // as an MCP tool, and in OpenAPI
 	method, path string // the path is below scopePath
 	summary      string
+	effect       effect
 	mostBytes    int64
 	input        func() *jsonschema.Schema
 	output       func() *jsonschema.Schema
 	call         func(ctx context.Context, m *serve.Memory, scope string, args arguments) (any, error)
+}
+
+// An effect is the most that an operation can do. It is for describing one: package serve enforces a token's limits.
+type effect int
+
+const (
+	destructive effect = iota // it may take something out of the memory
+	writing
+	reading
+)
+
+func (op operation) only(e effect) operation {
+	op.effect = e
+	return op
 }
 
 // arguments are a request's values by name, wherever in it they were.
@@ -34,7 +50,7 @@ type arguments map[string]json.RawMessage
 
 const (
 	mostBodyBytes   = 1 << 20
-	mostUploadBytes = 16 << 20 // for a tool or a policy
+	mostUploadBytes = 16 << 20 // for a batch, an import, a tool or a policy
 )
 
 func define[In, Out any](name, route, summary string, run func(context.Context, *serve.Memory, string, In) (Out, error)) operation {
@@ -44,7 +60,7 @@ func define[In, Out any](name, route, summary string, run func(context.Context, 
 	op.call = func(ctx context.Context, m *serve.Memory, scope string, args arguments) (any, error) {
 		var in In
 		if err := args.decode(&in, op.input()); err != nil {
-			return nil, invalid("%w", err)
+			return nil, err
 		}
 		return run(ctx, m, scope, in)
 	}
@@ -64,7 +80,7 @@ func invalid(format string, args ...any) error {
 func (args arguments) decode(dst any, schema *jsonschema.Schema) error {
 	for _, key := range slices.Sorted(maps.Keys(args)) {
 		if schema.Properties[key] == nil {
-			return options.Unknown("key", fmt.Sprintf("%.40s", key), schema.PropertyOrder)
+			return invalid("%w", options.Unknown("key", fmt.Sprintf("%.40s", key), schema.PropertyOrder))
 		}
 	}
 	target := reflect.ValueOf(dst).Elem()
@@ -73,11 +89,25 @@ func (args arguments) decode(dst any, schema *jsonschema.Schema) error {
 		value, given := args[key]
 		if !given || string(value) == "null" {
 			if slices.Contains(schema.Required, key) {
-				return fmt.Errorf("%q is missing; give %s", key, field.Tag.Get("jsonschema"))
+				return invalid("%q is missing; give %s", key, field.Tag.Get("jsonschema"))
 			}
-		} else if json.Unmarshal(value, target.FieldByIndex(field.Index).Addr().Interface()) != nil {
-			return fmt.Errorf("%s is %.60s; give %s", key, value, field.Tag.Get("jsonschema"))
+		} else if err := json.Unmarshal(value, target.FieldByIndex(field.Index).Addr().Interface()); errors.Is(err, serve.ErrInvalid) {
+			return err
+		} else if err != nil {
+			return invalid("%s is %.60s; give %s", key, value, field.Tag.Get("jsonschema"))
 		}
+	}
+	return nil
+}
+
+// decodeWithin is decode for an object inside the arguments.
+func decodeWithin(object []byte, dst any, schema *jsonschema.Schema, where string) error {
+	var args arguments
+	if err := json.Unmarshal(object, &args); err != nil {
+		return err
+	}
+	if err := args.decode(dst, schema); err != nil {
+		return fmt.Errorf("%s: %w", where, err)
 	}
 	return nil
 }
@@ -97,7 +127,9 @@ func answerSchemaOf[T any]() *jsonschema.Schema {
 		if s == nil {
 			return
 		}
-		s.AdditionalProperties = nil
+		if s.Properties != nil {
+			s.AdditionalProperties = nil
+		}
 		open(s.Items)
 		for _, property := range s.Properties {
 			open(property)

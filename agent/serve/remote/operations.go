@@ -4,27 +4,31 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"strings"
-	"time"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
 	"github.com/mempolicy/mempolicy/sandbox"
 )
 
+// An operation is destructive unless it is marked otherwise.
 var operations = []operation{
 	define("observe", "POST /observe", "Give the memory a message. Its policy decides whether to keep it, and what to drop.", observe),
-	define("recall", "POST /recall", "Get what the memory holds on a question, as dated lines for a prompt.", recall),
+	define("observe_all", "POST /messages", "Observe several messages in order. They are stored all or none.", observeAll).upload(),
+	define("recall", "POST /recall", "Get what the memory holds on a question, as dated lines for a prompt.", recall).only(reading),
 	define("feedback", "POST /feedback", "Say how a recall went. Whatever is left out counts as unknown.", feedback),
-	define("list_entries", "GET /entries", "List all that the memory holds.", listEntries),
-	define("pin", "PUT /entries/{id}/pin", "Keep a message's entries, or one part, from being changed or forgotten.", setPin(true)),
-	define("unpin", "DELETE /entries/{id}/pin", "Let the policy change or forget them again.", setPin(false)),
+	define("list_entries", "GET /entries", "List all that the memory holds.", listEntries).only(reading),
+	define("get_entry", "GET /entries/{id}", "Get a message with its entries and their history, or one part.", getEntry).only(reading),
+	define("update_entry", "PATCH /entries/{id}", "Correct a message's entries or one part, make them standing facts, or change metadata or expiry.", updateEntry),
+	define("restore_entry", "POST /entries/{id}/restore", "Put back what was replaced, corrected or dropped of a message, or one part.", restoreEntry),
+	define("pin", "PUT /entries/{id}/pin", "Keep a message's entries, or one part, from being changed or forgotten.", setPin(true)).only(writing),
+	define("unpin", "DELETE /entries/{id}/pin", "Let the policy change or forget them again.", setPin(false)).only(writing),
 	define("forget", "DELETE /entries/{id}", "Erase a message, with all its parts and its repeats, for good, from the entries, the transcript and the log.", forget),
-	define("search_transcript", "GET /transcript", "Search the messages received, including those that the memory no longer holds.", search),
-	define("export_scope", "GET /export", "Get the entries, transcript, recalls and tools.", export),
+	define("search_transcript", "GET /transcript", "Search the messages received, or list the last, including those that the memory no longer holds.", search).only(reading),
+	define("export_scope", "GET /export", "Get the entries, transcript, recalls, tools and history.", export).only(reading),
+	define("import_scope", "POST /import", "Fill a new scope with the entries, transcript and tools of an export.", importScope).upload().only(writing),
 	define("forget_scope", "DELETE ", "Erase the entries, transcript, recalls and tools for good.", forgetScope),
-	define("list_tools", "GET /tools", "List the stored tools.", listTools),
+	define("list_tools", "GET /tools", "List the stored tools.", listTools).only(reading),
 	define("add_tool", "PUT /tools/{name}", "Store a tool, in place of any with its name.", addTool).upload(),
-	define("run_tool", "POST /tools/{name}/run", "Run a stored tool in a sandbox with no files or network.", runTool),
+	define("run_tool", "POST /tools/{name}/run", "Run a stored tool in a sandbox with no files or network.", runTool).only(writing),
 	define("forget_tool", "DELETE /tools/{name}", "Erase a tool for good.", forgetTool),
 }
 
@@ -47,39 +51,6 @@ type (
 
 func finished(err error) (done, error) { return done{err == nil}, err }
 
-type observeInput struct {
-	Text    string `json:"text" jsonschema:"the message, as a string"`
-	Role    string `json:"role,omitempty" jsonschema:"user (the default), assistant, system or tool"`
-	Time    moment `json:"time,omitempty" jsonschema:"when it was said, like 2024-03-15T09:30:00Z or in Unix seconds; by default now"`
-	ID      label  `json:"id,omitempty" jsonschema:"a name for the message, which makes it harmless to send again"`
-	Session label  `json:"session,omitempty" jsonschema:"a name or number for the sitting; by default a pause of over 30 minutes starts a new one"`
-}
-
-func observe(ctx context.Context, m *serve.Memory, scope string, in observeInput) (serve.Observation, error) {
-	if strings.TrimSpace(in.Text) == "" {
-		return serve.Observation{}, invalid("text is blank; give the message")
-	}
-	return m.Observe(ctx, scope, serve.Message{ID: string(in.ID), Text: in.Text, Role: in.Role, Time: time.Time(in.Time), Session: string(in.Session)})
-}
-
-type recallInput struct {
-	Query     string `json:"query" jsonschema:"the question or topic, as a string"`
-	MaxTokens *int   `json:"max_tokens,omitempty" jsonschema:"a whole number of o200k tokens for the whole context to fit in; by default the policy's budget bounds the entries' text"`
-}
-
-func recall(ctx context.Context, m *serve.Memory, scope string, in recallInput) (serve.Recollection, error) {
-	q := serve.Query{Text: in.Query, TextOnly: ctx.Value(countKey{}) == "text"}
-	if strings.TrimSpace(q.Text) == "" {
-		return serve.Recollection{}, invalid("query is blank; give a question or topic")
-	}
-	if in.MaxTokens != nil {
-		if q.MaxTokens = *in.MaxTokens; q.MaxTokens == 0 {
-			return serve.Recollection{}, invalid("max_tokens is 0; use 1 or more, or leave it out")
-		}
-	}
-	return m.Recall(ctx, scope, q)
-}
-
 type feedbackInput struct {
 	RecallID string    `json:"recall_id" jsonschema:"the recall_id that recall gave"`
 	Success  *rating   `json:"success,omitempty" jsonschema:"true, false, or a number from 0 to 1"`
@@ -92,33 +63,8 @@ func feedback(ctx context.Context, m *serve.Memory, scope string, in feedbackInp
 		Used: labelTexts(in.Used), Stale: labelTexts(in.Stale.ids), Outdated: in.Stale.unnamed}))
 }
 
-type entryList struct {
-	Entries []serve.Entry `json:"entries"`
-	Tokens  int           `json:"tokens"`
-	Budget  int           `json:"budget"`
-}
-
-func listEntries(ctx context.Context, m *serve.Memory, scope string, _ nothing) (list entryList, err error) {
-	list.Entries, err = m.Entries(ctx, scope)
-	for _, e := range list.Entries {
-		list.Tokens += e.Tokens
-	}
-	list.Budget = m.Policy().Memory
-	return list, err
-}
-
-func setPin(pinned bool) func(context.Context, *serve.Memory, string, entryID) (serve.Entry, error) {
-	return func(ctx context.Context, m *serve.Memory, scope string, in entryID) (serve.Entry, error) {
-		return m.Pin(ctx, scope, string(in.ID), pinned)
-	}
-}
-
-func forget(ctx context.Context, m *serve.Memory, scope string, in messageID) (done, error) {
-	return finished(m.Forget(ctx, scope, string(in.ID)))
-}
-
 type searchInput struct {
-	Query string `json:"query" jsonschema:"the words to look for"`
+	Query string `json:"query,omitempty" jsonschema:"the words to look for; without any, the last messages come in order"`
 	Limit int    `json:"limit,omitempty" jsonschema:"the most messages wanted, up to 1000; by default 20"`
 }
 
@@ -127,6 +73,10 @@ type messageList struct {
 }
 
 func search(ctx context.Context, m *serve.Memory, scope string, in searchInput) (messageList, error) {
+	if in.Query == "" {
+		latest, err := m.Latest(ctx, scope, in.Limit)
+		return messageList{latest}, err
+	}
 	found, err := m.Search(ctx, scope, in.Query, in.Limit)
 	return messageList{found}, err
 }
@@ -137,6 +87,43 @@ func export(ctx context.Context, m *serve.Memory, scope string, _ nothing) (serv
 		return serve.Export{}, err
 	}
 	return *x, nil
+}
+
+// importInput is an export. What an import leaves out may have any shape.
+type importInput struct {
+	Scope      string          `json:"scope,omitempty" jsonschema:"the scope that it came from, which is ignored"`
+	Entries    []serve.Entry   `json:"entries" jsonschema:"the export's list of entries"`
+	Transcript []serve.Message `json:"transcript" jsonschema:"the export's list of messages"`
+	Tools      []serve.Tool    `json:"tools,omitempty" jsonschema:"the export's list of tools"`
+	Recalls    json.RawMessage `json:"recalls,omitempty" jsonschema:"ignored"`
+	History    json.RawMessage `json:"history,omitempty" jsonschema:"ignored"`
+}
+
+type imported struct {
+	Messages int             `json:"messages"`
+	Removed  []serve.Removal `json:"removed" jsonschema:"the entries that have expired, or did not fit the budget"`
+}
+
+func importScope(ctx context.Context, m *serve.Memory, scope string, in importInput) (imported, error) {
+	removed, err := m.Import(ctx, scope, &serve.Export{Entries: in.Entries, Transcript: in.Transcript, Tools: in.Tools})
+	return imported{len(in.Transcript), removed}, err
+}
+
+// listScopes is on no one scope, and so is not in the table.
+var listScopes = define("list_scopes", "GET /v1/scopes", "List the scopes that the token may read, in order.",
+	func(ctx context.Context, m *serve.Memory, _ string, in scopesInput) (scopeList, error) {
+		scopes, err := m.Scopes(ctx, in.Prefix, in.After, in.Limit)
+		return scopeList{scopes}, err
+	}).only(reading)
+
+type scopesInput struct {
+	Prefix string `json:"prefix,omitempty" jsonschema:"what the names must start with"`
+	After  string `json:"after,omitempty" jsonschema:"the last name of the page before"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"the most scopes wanted, up to 1000, which is the default"`
+}
+
+type scopeList struct {
+	Scopes []serve.ScopeInfo `json:"scopes"`
 }
 
 func forgetScope(ctx context.Context, m *serve.Memory, scope string, _ nothing) (done, error) {

@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/memory"
+	"github.com/mempolicy/mempolicy/policy"
+)
+
+// Hear is Observe with no decision. It returns the whole message as an entry, for Put.
+func (a *Agent) Hear(m Message) (*memory.Entry, error) {
+	m.NoDraft = true
+	if _, err := a.Observe(m); err != nil {
+		return nil, err
+	}
+	whole := new(memory.Entry)
+	whole.CopyFrom(&a.core.Draft)
+	return whole, nil
+}
+
+// Put is an edit that the caller has decided on, not the policy. It removes the entries with
+// the IDs replaced, pinned or not, and adds facts. Each keeps its ID, which must then be free, or is
+// given the next if that is 0. Each absorbs an entry with the same text. An eviction may then be pending.
+func (a *Agent) Put(facts []*memory.Entry, replaced []uint64) error {
+	c := &a.core
+	if c.Pending != nil {
+		return ErrPending
+	}
+	var removed []Removal
+	for _, id := range replaced {
+		if e := c.Store.Get(id); e != nil {
+			removed = append(removed, Removal{Entry: e, Cause: Replaced})
+		}
+	}
+	for _, e := range facts {
+		if e.ID == 0 {
+			c.LastID++
+			e.ID = c.LastID
+			measureNovelty(e, &c.Counts)
+		}
+		if twin := c.Store.Twin(e); twin != nil && !slices.ContainsFunc(removed, func(r Removal) bool { return r.Entry == twin }) {
+			core.Inherit(e, twin)
+			if e.Pinned = e.Pinned || twin.Pinned; twin.Time.After(e.Time) {
+				e.Time = twin.Time
+			}
+			removed = append(removed, Removal{Entry: twin, Cause: Merged})
+		}
+		policy.Describe(e)
+		c.Commit(e, removed...)
+		removed = nil
+	}
+	if removed != nil {
+		c.Commit(nil, removed...)
+	}
+	c.OfferEviction()
+	return nil
+}

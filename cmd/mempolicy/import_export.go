@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/mempolicy/mempolicy/agent/serve"
+)
+
+// readExport returns nil unless the file is an exported scope, which is known by its keys.
+func readExport(path string) (*serve.Export, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil //nolint:nilerr // the reader of logs says what is wrong
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return nil, nil //nolint:nilerr // as above
+	}
+	decoder := json.NewDecoder(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)))
+	if first, _ := decoder.Token(); first != json.Delim('{') {
+		return nil, nil
+	}
+	x, found := new(serve.Export), 0
+	fields := map[any]any{"scope": &x.Scope, "entries": &x.Entries, "transcript": &x.Transcript, "tools": &x.Tools}
+	for err == nil && decoder.More() {
+		var key json.Token
+		if key, err = decoder.Token(); err != nil {
+			break
+		}
+		if key == "entries" || key == "transcript" || key == "scope" || key == "recalls" {
+			found++
+		}
+		if err = decoder.Decode(cmp.Or(fields[key], any(new(json.RawMessage)))); err != nil {
+			err = fmt.Errorf("%v: %w", key, err)
+		}
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	switch {
+	case found < 2:
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("%s is a damaged export (%w); export the scope again", path, err)
+	case decoder.More():
+		return nil, fmt.Errorf("%s has more after its first export; put each scope in a file of its own", path)
+	case x.Entries == nil || x.Transcript == nil:
+		return nil, fmt.Errorf("%s is an export without its entries or its transcript; export the scope again", path)
+	}
+	return x, nil
+}
+
+func importExport(cmd *cobra.Command, f *memoryFlags, scope string, x *serve.Export, dryRun bool) error {
+	counts := fmt.Sprintf("%d messages, %d entries and %d tools", len(x.Transcript), len(x.Entries), len(x.Tools))
+	if dryRun {
+		fmt.Fprintf(cmd.OutOrStdout(), "scope %q: would add %s\n", scope, counts)
+		return nil
+	}
+	return f.with(cmd, func(m *serve.Memory) error {
+		removed, err := m.Import(cmd.Context(), scope, x)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "scope %q: added %s\n", scope, counts)
+		for _, r := range removed {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s at once: %.60q\n", r.Cause, r.Text)
+		}
+		return nil
+	})
+}
