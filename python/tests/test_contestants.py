@@ -149,3 +149,18 @@ print(len(search("invoice")), len(search("the")), telemetry.MEM0_TELEMETRY)
     environment = os.environ | {"MEM0_DIR": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert done.stdout.split() == ["1", "0", "False"], done.stderr
+
+
+@needs_peers
+def test_kept_vectors_are_the_models_own_and_spare_it(tmp_path):
+    script = """
+from mempolicy.peers import _MINILM, _encoder
+encoder = _encoder(_MINILM)
+own = next(encoder._model.embed("A tram.")).tolist()
+first = encoder.embed(["A tram.", "A cello."])
+encoder._model = None
+print(own == first[0].tolist() == encoder.embed("A tram.")[0].tolist() != encoder.embed("A cello.")[0].tolist())
+"""
+    environment = os.environ | {"MEMPOLICY_PEER_VECTORS": str(tmp_path / "vectors")}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert done.stdout.split() == ["True"], done.stderr

@@ -139,7 +139,9 @@ def test_a_network_that_no_file_can_hold_is_refused(config):
 
 def test_each_point_of_a_sweep_is_fitted_and_scored(config, tmp_path, mempolicy_command):
     sweep = "--set", "sweep.budget.memory=[64,512]", "--set", "sweep.agent.hits=[4,40]", "--set", "seeds=[3]"
-    mempolicy_command("run", config, "--only", "fifo", *sweep, "--baseline", "budget.memory=64", "--out", tmp_path / "run")
+    mempolicy_command(
+        "run", config, "--only", "fifo", *sweep, "--baseline", "budget.memory=64", "--out", tmp_path / "run"
+    )
     slots = {}
 
     def fit(trial):

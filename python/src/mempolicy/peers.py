@@ -1,11 +1,16 @@
 """Mem0 and LangGraph's store as contestants. Needs the extra `peers`. docs/contestants.md says how each is set up."""
 
 import os
+import sqlite3
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cache
+from hashlib import sha256
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 # The packages read these as they are imported, so the classes import them late.
 os.environ.update(
@@ -24,16 +29,44 @@ _ROLES = ("user", "assistant", "system", "tool")
 _ALL = 10**9  # as the limit of a listing
 
 
-@cache
-def _encoder(model: str) -> Any:
-    import onnxruntime
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
+class _Encoder:
+    """A model of FastEmbed's, which keeps its vectors in the file that MEMPOLICY_PEER_VECTORS names, if any."""
 
-    onnxruntime.disable_telemetry_events()
-    if model == _MINILM:
-        TextEmbedding.add_custom_model(model, PoolingType.MEAN, True, ModelSource(hf=model), dim=384)
-    return TextEmbedding(model, threads=1)  # a run has a process for each core
+    def __init__(self, model: str) -> None:
+        import onnxruntime
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+
+        onnxruntime.disable_telemetry_events()
+        if model == _MINILM:
+            TextEmbedding.add_custom_model(model, PoolingType.MEAN, True, ModelSource(hf=model), dim=384)
+        self._name, self._model = model, TextEmbedding(model, threads=1)  # a run has a process for each core
+        self.embedding_size: int = self._model.embedding_size
+        self._kept = None
+        if path := os.environ.get("MEMPOLICY_PEER_VECTORS"):
+            try:  # LangGraph embeds on a thread of its own
+                self._kept = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+                self._kept.executescript(
+                    "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
+                )
+            except sqlite3.Error as error:
+                raise ValueError(f"MEMPOLICY_PEER_VECTORS is {path}: {error}; name a new file") from None
+
+    def embed(self, texts: str | Sequence[str]) -> list[NDArray[np.float64]]:
+        """Encodes each text alone, so that its vector is the same from the file and from the model."""
+        return [self._vector(text) for text in ([texts] if isinstance(texts, str) else texts)]
+
+    def _vector(self, text: str) -> NDArray[np.float64]:
+        key = sha256(f"{self._name}\0{text}".encode()).digest()
+        if self._kept and (row := self._kept.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone()):
+            return np.frombuffer(row[0], np.float64)
+        vector = np.asarray(next(self._model.embed(text)), np.float64)
+        if self._kept:
+            self._kept.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", [key, vector.tobytes()])
+        return vector
+
+
+_encoder = cache(_Encoder)
 
 
 class _Budgeted(ABC):
