@@ -34,7 +34,8 @@ def two_towns(tmp_path):
 def test_every_stream_is_registered(mempolicy_command):
     streams = [line.split()[0] for line in mempolicy_command("list", "streams").splitlines()[1:]]
     unplayable = ["chats", "tasks"]  # one has no labels, and the other needs a model
-    assert sorted({gymnasium.spec(name).name.lower() for name in IDS}.union(unplayable)) == streams
+    worlds = ["alfworld", "household", "world"]  # which are opened by a config
+    assert set(streams) == {gymnasium.spec(name).name.lower() for name in IDS}.union(unplayable, worlds)
 
 
 @pytest.mark.parametrize("name", IDS)

@@ -20,9 +20,12 @@ def linear(run, trial):
         kind, offered = trial.kinds[seen["kind"]], seen["mask"].sum()
         scorer, (layer,) = model[kind], model[kind]["layers"]
         rows = seen["features"][:offered, [trial.feature_names[kind].index(name) for name in scorer["features"]]]
+        rows = rows.clip(scorer["least"], scorer["most"])
         weights = np.reshape(layer["weights"], (-1, len(layer["bias"])))
         outputs = (rows - scorer["mean"]) * scorer["scale"] @ weights + layer["bias"]
         taken = [scorer["actions"].index(trial.action_names[action]) for action in seen["actions"][:offered]]
+        if scorer.get("per_token"):
+            outputs += seen["features"][:offered, [trial.feature_names[kind].index("room.freed")]]
         return outputs[range(offered), taken].argmax()
 
     return policy
