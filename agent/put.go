@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/agent/internal/tasks"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -46,7 +47,13 @@ func (a *Agent) Put(facts []*memory.Entry, replaced []uint64) error {
 			}
 			removed = append(removed, Removal{Entry: twin, Cause: Merged})
 		}
-		policy.Describe(e)
+		if policy.Describe(e); e.Kind != memory.Fact {
+			asset, err := tasks.ReadAsset(e)
+			if err != nil {
+				return err
+			}
+			a.desk.Attach(e, asset)
+		}
 		c.Commit(e, removed...)
 		removed = nil
 	}

@@ -61,6 +61,8 @@ func (m *Memory) edit(ctx context.Context, name, id string, do func(*scope, subj
 			return Record{}, err
 		} else if t.line.Erased {
 			return Record{}, refuse(ErrNotFound, "message %q was erased", t.line.ID)
+		} else if t.line.Role == database.TaskRole {
+			return Record{}, refuse(ErrConflict, "%q is a task, whose tools and lessons cannot be edited; pin or erase them", t.line.ID)
 		}
 		var change database.Change
 		if err := do(s, t, &change); err != nil {

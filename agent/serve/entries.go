@@ -82,7 +82,15 @@ func (s *scope) entryOf(e *memory.Entry) Entry {
 }
 
 // roleOf gives a writer's notes, which have no role, the usual one.
-func roleOf(e *memory.Entry) string { return cmp.Or(e.Role, "user") }
+func roleOf(e *memory.Entry) string {
+	switch e.Kind {
+	case memory.Tool:
+		return toolRole
+	case memory.Experience:
+		return lessonRole
+	}
+	return cmp.Or(e.Role, "user")
+}
 
 func (s *scope) entries() []Entry {
 	entries := []Entry{}

@@ -24,10 +24,15 @@ func (m *Memory) Forget(ctx context.Context, name, id string) error {
 				id, s.idOf(part.Event()))
 		}
 		erasure := &database.Erasure{Text: line.Text}
-		if !line.Erased { // otherwise only wait for the file to be swept, in case that failed
-			if erasure.Events, err = s.erase(ctx, line.Text); err != nil {
-				return nil, err
-			}
+		switch {
+		case line.Erased: // only wait for the file to be swept, in case that failed
+		case line.Role == database.TaskRole:
+			erasure.Events, err = s.eraseTask(line)
+		default:
+			erasure.Events, err = s.erase(ctx, line.Text)
+		}
+		if err != nil {
+			return nil, err
 		}
 		s.transcriptShrank()
 		s.expectExpiry(s.now) // an entry may be left with only messages that have expired

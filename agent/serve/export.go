@@ -16,6 +16,7 @@ type Export struct {
 	Recalls    []LoggedRecall `json:"recalls"`
 	Tools      []Tool         `json:"tools"`
 	History    []Removal      `json:"history"`
+	Tasks      []LoggedTask   `json:"tasks,omitempty"`
 }
 
 // A LoggedRecall is a query, the ids of the messages shown for it, and its feedback.
@@ -50,6 +51,10 @@ func (m *Memory) Export(ctx context.Context, name string) (*Export, error) {
 			if !r.Erased {
 				x.Recalls = append(x.Recalls, exportRecall(r))
 			}
+		}
+		x.Entries = slices.DeleteFunc(x.Entries, isOfTask)
+		if x.Tasks, err = s.loggedTasks(); err != nil {
+			return nil, err
 		}
 		x.Tools, err = m.listTools(name, true)
 		return x, err

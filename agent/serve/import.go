@@ -14,7 +14,7 @@ import (
 // all or none. The log and the history start afresh. It returns the entries dropped to fit the budget.
 func (m *Memory) Import(ctx context.Context, name string, x *Export) ([]Removal, error) {
 	defer m.metrics.time("import")()
-	if x == nil || len(x.Transcript)+len(x.Tools) == 0 {
+	if x == nil || len(x.Transcript)+len(x.Tools)+len(x.Tasks) == 0 {
 		return nil, refuse(ErrInvalid, "the export has no transcript and no tools; give all that exporting a scope returned")
 	}
 	messages, err := m.cleanMessages(x.Transcript)
@@ -35,6 +35,9 @@ func (m *Memory) Import(ctx context.Context, name string, x *Export) ([]Removal,
 			return nil, err
 		}
 		if err := b.adopt(ctx, m, x.Entries); err != nil {
+			return nil, err
+		}
+		if err := b.adoptTasks(ctx, m, x.Tasks); err != nil {
 			return nil, err
 		}
 		b.change.Counts = s.agent.Counts()

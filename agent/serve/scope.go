@@ -225,6 +225,9 @@ func (s *scope) weight() int64 {
 	for _, labels := range s.labels {
 		weight += int64(len(labels.Metadata))
 	}
+	for _, e := range s.agent.Store().Entries() {
+		weight += int64(2 * len(e.Payload)) // as it is stored, and parsed
+	}
 	for _, store := range []*memory.Store{s.agent.Store(), s.transcript.store} {
 		if store != nil {
 			weight += perEntry*int64(len(store.Entries())) + perToken*int64(store.Used())

@@ -10,8 +10,8 @@ import (
 	"github.com/mempolicy/mempolicy/sandbox"
 )
 
-// A Tool is untrusted code that maps JSON to JSON. Tools are outside the token
-// budget, and no policy forgets them.
+// A Tool is untrusted code that maps JSON to JSON. Those given to AddTool are outside
+// the token budget, and no policy forgets them. Those that tasks leave are the policy's.
 type Tool struct {
 	Name        string           `json:"name"`
 	Language    sandbox.Language `json:"language"`
@@ -55,19 +55,23 @@ func (t *Tool) check() error {
 	return checkName("the tool's name", t.Name)
 }
 
-// Tools lists a scope's tools by name, without their code.
-func (m *Memory) Tools(ctx context.Context, scope string) (tools []Tool, err error) {
-	err = m.useSlot(ctx, toRead, scope, func(*slot) error {
-		tools, err = m.listTools(scope, false)
-		return err
+// Tools lists a scope's tools by name and then the policy's, without their code.
+func (m *Memory) Tools(ctx context.Context, name string) ([]Tool, error) {
+	return readScope(ctx, m, name, func(s *scope) ([]Tool, error) {
+		tools, err := m.listTools(name, false)
+		for _, e := range s.agent.Store().Entries() {
+			if t := heldTool(e); t != nil {
+				tools = append(tools, Tool{t.Name, t.Language, t.Description, nil})
+			}
+		}
+		return tools, err
 	})
-	return tools, err
 }
 
 func (m *Memory) listTools(scope string, withCode bool) ([]Tool, error) {
-	held, err := m.db.Tools(scope)
+	added, err := m.db.Tools(scope)
 	tools := []Tool{}
-	for _, t := range held {
+	for _, t := range added {
 		if withCode {
 			whole, err := m.findTool(scope, t.Name)
 			if err != nil {
@@ -83,7 +87,7 @@ func (m *Memory) listTools(scope string, withCode bool) ([]Tool, error) {
 func (m *Memory) findTool(scope, name string) (*database.Tool, error) {
 	t, err := m.db.Tool(scope, name)
 	if t == nil && err == nil {
-		err = refuse(ErrNotFound, "this scope has no tool %.40q; add it first", name)
+		err = refuse(ErrNotFound, "this scope has no tool %.40q; list its tools, or add it first", name)
 	}
 	return t, err
 }
@@ -92,25 +96,38 @@ func (m *Memory) findTool(scope, name string) (*database.Tool, error) {
 // Where the tool is at fault, the error wraps a sandbox.Failure.
 func (m *Memory) RunTool(ctx context.Context, scope, name string, input []byte) ([]byte, error) {
 	defer m.metrics.time("run_tool")()
+	t, _, err := m.findHeldTool(ctx, scope, name)
+	if t == nil && err == nil {
+		err = m.withSlot(ctx, scope, func(*slot) error {
+			added, err := m.findTool(scope, name)
+			if err == nil {
+				t = &Tool{Language: sandbox.Language(added.Language), Code: added.Code}
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A slot bounds the sandboxes' memory. Whoever holds one never waits for a scope.
 	select {
-	case m.toolSlots <- struct{}{}: // bounds the sandboxes' memory
+	case m.toolSlots <- struct{}{}:
 		defer func() { <-m.toolSlots }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	var t *database.Tool
-	err := m.withSlot(ctx, scope, func(*slot) (err error) {
-		t, err = m.findTool(scope, name)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return m.sandbox.Run(ctx, sandbox.Tool{Language: sandbox.Language(t.Language), Code: t.Code}, input)
+	return m.sandbox.Run(ctx, sandbox.Tool{Language: t.Language, Code: t.Code}, input)
 }
 
-// ForgetTool erases a tool, as Forget does a message.
+// ForgetTool erases a tool, as Forget does a message. For one of the
+// policy's it erases the task that left it, with that task's lessons.
 func (m *Memory) ForgetTool(ctx context.Context, scope, name string) error {
+	switch held, taskID, err := m.findHeldTool(ctx, scope, name); {
+	case err != nil:
+		return err
+	case held != nil:
+		return m.Forget(ctx, scope, taskID)
+	}
 	return m.withSlot(ctx, scope, func(*slot) error {
 		if _, err := m.findTool(scope, name); err != nil {
 			return err

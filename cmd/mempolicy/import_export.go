@@ -29,7 +29,7 @@ func readExport(path string) (*serve.Export, error) {
 		return nil, nil
 	}
 	x, found := new(serve.Export), 0
-	fields := map[any]any{"scope": &x.Scope, "entries": &x.Entries, "transcript": &x.Transcript, "tools": &x.Tools}
+	fields := map[any]any{"scope": &x.Scope, "entries": &x.Entries, "transcript": &x.Transcript, "tools": &x.Tools, "tasks": &x.Tasks}
 	for err == nil && decoder.More() {
 		var key json.Token
 		if key, err = decoder.Token(); err != nil {

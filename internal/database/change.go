@@ -25,6 +25,7 @@ type Change struct {
 	Restored   []int64
 	Labelled   *Message // one whose Labels have changed
 	Tools      []Tool   // new ones
+	Tasks      []Task   // new or changed
 	Recall     *Recall  // a new one
 	Rated      *Recall  // one whose Feedback has changed
 	Erasure    *Erasure
@@ -72,6 +73,9 @@ func (db *DB) Commit(c *Change) error {
 	s.insert("INSERT INTO scopes", scopeColumns, c.Scope.columns()...)
 	s.statements[0].query += " ON CONFLICT DO UPDATE SET (bookmark, events, session, last_time, recalls, pinned) = (?2, ?3, ?4, ?5, ?6, ?7)"
 	c.addMessages(&s)
+	for i := range c.Tasks {
+		c.Tasks[i].addTo(&s, name)
+	}
 	c.addCounts(&s)
 	c.addEntries(&s)
 	if m := c.Labelled; m != nil {

@@ -27,14 +27,14 @@ var (
 // and no text of its own. The transcript and the log need no rewriting, and a Reader
 // reads those of either format.
 var upgrades = [Format]string{
-	0: schema + entriesSchema,
+	0: schema + entriesSchema + tasksSchema,
 	1: `DROP TRIGGER hold; DROP TRIGGER let_go; ALTER TABLE entries RENAME TO old_entries;
 		ALTER TABLE messages ADD COLUMN for_writer INTEGER NOT NULL DEFAULT 0;
 		ALTER TABLE messages ADD COLUMN metadata TEXT NOT NULL DEFAULT ''; ALTER TABLE messages ADD COLUMN expires TEXT;
 		UPDATE messages SET held = 0 WHERE held;` + entriesSchema + `
 		INSERT INTO entries SELECT scope, event, entry -> 'sources', json_set(entry, '$.text', text), 0
 			FROM old_entries CROSS JOIN messages USING (scope, event);
-		DROP TABLE old_entries;`,
+		DROP TABLE old_entries;` + tasksSchema,
 }
 
 func readFormat(pool *sql.DB) (format int, err error) {

@@ -59,12 +59,12 @@ func (r *Reader) messagesWhere(condition string) string {
 
 // Transcript returns a scope's messages after an event, in order of arrival.
 func (r *Reader) Transcript(scope string, after int) ([]Message, error) {
-	return all(r, (*Message).columns, r.messagesWhere("event > ? ORDER BY event"), scope, after)
+	return all(r, (*Message).columns, r.messagesWhere("event > ? AND role != ? ORDER BY event"), scope, after, TaskRole)
 }
 
 // Latest returns a scope's last n messages that are not erased, in order of arrival.
 func (r *Reader) Latest(scope string, n int) ([]Message, error) {
-	found, err := all(r, (*Message).columns, r.messagesWhere("NOT erased ORDER BY event DESC LIMIT ?"), scope, n)
+	found, err := all(r, (*Message).columns, r.messagesWhere("NOT erased AND role != ? ORDER BY event DESC LIMIT ?"), scope, TaskRole, n)
 	slices.Reverse(found)
 	return found, err
 }

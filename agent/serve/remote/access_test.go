@@ -36,6 +36,7 @@ func TestEveryOperationKeepsToATokensLimits(t *testing.T) {
 	bodies := map[string]string{
 		"observe": `{"text": "a"}`, "observe_all": `{"messages": []}`, "recall": `{"query": "a"}`, "feedback": `{"recall_id": "1"}`,
 		"update_entry": `{"always": true}`, "import_scope": `{"entries": [], "transcript": [{"text": "a"}]}`, "add_tool": wasiTool(answersSeven),
+		"begin_task": `{"request": "a"}`, "finish_task": `{"success": true}`, "try_tool": `{"tool": ` + describedTool + `}`,
 	}
 	for _, op := range operations {
 		if bodies[op.name] == "" && len(op.input().Required) > strings.Count(op.path, "{") {

@@ -10,7 +10,7 @@ import (
 )
 
 // An operation is destructive unless it is marked otherwise.
-var operations = []operation{
+var operations = append([]operation{
 	define("observe", "POST /observe", "Give the memory a message. Its policy decides whether to keep it, and what to drop.", observe),
 	define("observe_all", "POST /messages", "Observe several messages in order. They are stored all or none.", observeAll).upload(),
 	define("recall", "POST /recall", "Get what the memory holds on a question, as dated lines for a prompt.", recall).only(reading),
@@ -30,7 +30,7 @@ var operations = []operation{
 	define("add_tool", "PUT /tools/{name}", "Store a tool, in place of any with its name.", addTool).upload(),
 	define("run_tool", "POST /tools/{name}/run", "Run a stored tool in a sandbox with no files or network.", runTool).only(writing),
 	define("forget_tool", "DELETE /tools/{name}", "Erase a tool for good.", forgetTool),
-}
+}, taskOperations...)
 
 // In these types, a jsonschema tag also ends the error for a bad value.
 type (
@@ -91,12 +91,13 @@ func export(ctx context.Context, m *serve.Memory, scope string, _ nothing) (serv
 
 // importInput is an export. What an import leaves out may have any shape.
 type importInput struct {
-	Scope      string          `json:"scope,omitempty" jsonschema:"the scope that it came from, which is ignored"`
-	Entries    []serve.Entry   `json:"entries" jsonschema:"the export's list of entries"`
-	Transcript []serve.Message `json:"transcript" jsonschema:"the export's list of messages"`
-	Tools      []serve.Tool    `json:"tools,omitempty" jsonschema:"the export's list of tools"`
-	Recalls    json.RawMessage `json:"recalls,omitempty" jsonschema:"ignored"`
-	History    json.RawMessage `json:"history,omitempty" jsonschema:"ignored"`
+	Scope      string             `json:"scope,omitempty" jsonschema:"the scope that it came from, which is ignored"`
+	Entries    []serve.Entry      `json:"entries" jsonschema:"the export's list of entries"`
+	Transcript []serve.Message    `json:"transcript" jsonschema:"the export's list of messages"`
+	Tools      []serve.Tool       `json:"tools,omitempty" jsonschema:"the export's list of tools"`
+	Tasks      []serve.LoggedTask `json:"tasks,omitempty" jsonschema:"the export's list of tasks"`
+	Recalls    json.RawMessage    `json:"recalls,omitempty" jsonschema:"ignored"`
+	History    json.RawMessage    `json:"history,omitempty" jsonschema:"ignored"`
 }
 
 type imported struct {
@@ -105,7 +106,7 @@ type imported struct {
 }
 
 func importScope(ctx context.Context, m *serve.Memory, scope string, in importInput) (imported, error) {
-	removed, err := m.Import(ctx, scope, &serve.Export{Entries: in.Entries, Transcript: in.Transcript, Tools: in.Tools})
+	removed, err := m.Import(ctx, scope, &serve.Export{Entries: in.Entries, Transcript: in.Transcript, Tools: in.Tools, Tasks: in.Tasks})
 	return imported{len(in.Transcript), removed}, err
 }
 
@@ -146,13 +147,20 @@ type addToolInput struct {
 	Description string           `json:"description,omitempty" jsonschema:"what the tool does, as a string"`
 }
 
-func addTool(ctx context.Context, m *serve.Memory, scope string, in addToolInput) (done, error) {
-	tool := serve.Tool{Name: in.Name, Language: in.Language, Description: in.Description, Code: []byte(in.Code)}
+func (in addToolInput) decode() (tool serve.Tool, err error) {
+	tool = serve.Tool{Name: in.Name, Language: in.Language, Description: in.Description, Code: []byte(in.Code)}
 	if in.Language == sandbox.WASI {
-		var err error
 		if tool.Code, err = base64.StdEncoding.DecodeString(in.Code); err != nil {
-			return done{}, invalid("code has %w; give the .wasm file in base64", err)
+			return tool, invalid("code has %w; give the .wasm file in base64", err)
 		}
+	}
+	return tool, nil
+}
+
+func addTool(ctx context.Context, m *serve.Memory, scope string, in addToolInput) (done, error) {
+	tool, err := in.decode()
+	if err != nil {
+		return done{}, err
 	}
 	return finished(m.AddTool(ctx, scope, tool))
 }
