@@ -49,6 +49,7 @@ With --url, the memory is that of a running "mempolicy serve".`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.Scope, "scope", "", "reach only the scope with this `NAME` (default any that a call names)")
 	flags.StringVar(&o.Tools, "tools", "all", "the `SET` of tools: chat, a few that answer in plain text, or all")
+	flags.StringArrayVar(&o.Also, "also", nil, "recall from the scope with this `NAME` too, such as a team's; may be repeated")
 	flags.StringVar(&address, "url", "", "pass the calls on to the server at this `URL`, and open no database")
 	flags.StringVar(&tokenFile, "token-file", "", "with --url, send the bearer token in this `FILE` (default $"+tokenVariable+")")
 	return cmd
@@ -58,7 +59,7 @@ With --url, the memory is that of a running "mempolicy serve".`,
 func refuseServersFlags(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
-		case "url", "token-file", "scope", "tools":
+		case "url", "token-file", "scope", "tools", "also":
 		default:
 			err = fmt.Errorf("--%s has no effect with --url; give it to `mempolicy serve`", flag.Name)
 		}

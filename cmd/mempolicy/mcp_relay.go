@@ -59,7 +59,7 @@ func mcpEndpoint(address string, o remote.MCPOptions) (string, error) {
 	if o.Scope != "" { // with its dots escaped, even ".." is one step of a path
 		path = "/v1/scopes/" + strings.ReplaceAll(url.PathEscape(o.Scope), ".", "%2E") + path
 	}
-	return strings.TrimRight(address, "/") + path + url.Values{"tools": {o.Tools}}.Encode(), nil
+	return strings.TrimRight(address, "/") + path + url.Values{"tools": {o.Tools}, "also": o.Also}.Encode(), nil
 }
 
 // A bearer sends its token. It makes an error of any answer but success, so that

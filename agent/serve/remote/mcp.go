@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"runtime/debug"
 	"slices"
 	"sync"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
@@ -28,6 +30,8 @@ type MCPOptions struct {
 	Scope string
 	// Tools is "all", the default, for a tool for each operation, or "chat" for a few that answer in plain text.
 	Tools string
+	// Also names scopes that a recall reads too, unless it names its own.
+	Also []string
 }
 
 // A Lender calls use with a memory, which stays open until use returns.
@@ -66,6 +70,8 @@ func (o MCPOptions) server(lend Lender) *mcp.Server {
 	tools, advice := allTools(), instructions+"\nCall feedback when you learn whether a recall helped."
 	if o.Tools == "chat" {
 		tools, advice = chatTools(), instructions
+	} else if o.Scope == "" {
+		tools = append(slices.Clip(tools), toolOf(listScopes))
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "mempolicy", Version: version}, &mcp.ServerOptions{Instructions: advice})
 	for _, t := range tools {
@@ -84,31 +90,34 @@ func (o MCPOptions) server(lend Lender) *mcp.Server {
 type tool struct {
 	operation
 	takes *toolSchema
+	gives *jsonschema.Schema
 	// say, unless nil, words the answer for a model, in place of its JSON.
 	say func(answer any) string
 }
 
+func toolOf(op operation) tool {
+	return tool{operation: op, takes: toolSchemaOf(op.input()), gives: undescribed(op.output().CloneSchemas())}
+}
+
 var allTools = sync.OnceValue(func() (tools []tool) {
 	for _, op := range operations {
-		tools = append(tools, tool{operation: op, takes: toolSchemaOf(op.input())})
+		tools = append(tools, toolOf(op))
 	}
 	return tools
 })
 
-// harmless names the operations that write, but take nothing away. Any other that writes is marked as destructive.
-var harmless = []string{"pin", "unpin", "run_tool"}
-
 func (t tool) describe(o MCPOptions) *mcp.Tool {
-	takes := t.takes
-	if o.Scope == "" {
-		takes = takes.with("scope", &toolSchema{Type: "string", Description: `whose memory it is; by default "` + defaultScope + `"`})
+	takes := *t.takes
+	if takes.Properties = maps.Clone(takes.Properties); o.Scope != "" {
+		delete(takes.Properties, "scopes")
+	} else if t.name != listScopes.name {
+		takes.Properties["scope"] = &toolSchema{Type: "string", Description: `whose memory it is; by default "` + defaultScope + `"`}
 	}
-	reads := t.method == http.MethodGet || t.name == "recall"
 	described := &mcp.Tool{Name: t.name, Description: t.summary, InputSchema: takes, Annotations: &mcp.ToolAnnotations{
-		ReadOnlyHint: reads, DestructiveHint: new(!reads && !slices.Contains(harmless, t.name)), OpenWorldHint: new(false),
+		ReadOnlyHint: t.effect == reading, DestructiveHint: new(t.effect == destructive), OpenWorldHint: new(false),
 	}}
 	if t.say == nil {
-		described.OutputSchema = t.output()
+		described.OutputSchema = t.gives
 	}
 	return described
 }
@@ -126,11 +135,15 @@ func (t tool) answer(ctx context.Context, m *serve.Memory, o MCPOptions, object 
 	}
 	scope := o.Scope
 	if scope == "" {
-		scope = defaultScope
+		ctx, scope = unbound(ctx), defaultScope
 		if named, given := args["scope"]; given && json.Unmarshal(named, &scope) != nil {
 			return invalid("scope is %.60s; give a string", named)
 		}
 		delete(args, "scope")
+	}
+	if t.name == "recall" && o.Also != nil && args["scopes"] == nil {
+		ctx = unbound(ctx)
+		args["scopes"], _ = json.Marshal(o.Also) // strings cannot fail
 	}
 	answer, err := t.call(ctx, m, scope, args)
 	if err != nil {
@@ -163,6 +176,6 @@ func newMCPHandler(m *serve.Memory) http.Handler {
 
 func mcpOptionsOf(r *http.Request) (MCPOptions, error) {
 	query := r.URL.Query()
-	o := MCPOptions{Scope: r.PathValue("scope"), Tools: query.Get("tools")}
+	o := MCPOptions{Scope: r.PathValue("scope"), Tools: query.Get("tools"), Also: query["also"]}
 	return o, o.check()
 }

@@ -57,11 +57,16 @@ func isShapeless(s *jsonschema.Schema) bool {
 	return len(s.Properties) == 0 && (s.Type == "object" || slices.Contains(s.Types, "object") || s.Type == "" && s.Types == nil)
 }
 
-func (t *toolSchema) with(key string, property *toolSchema) *toolSchema {
-	wider := *t
-	wider.Properties = maps.Clone(t.Properties)
-	wider.Properties[key] = property
-	return &wider
+// undescribed takes the prose out of an answer's schema, which hosts only validate against.
+func undescribed(s *jsonschema.Schema) *jsonschema.Schema {
+	if s != nil {
+		s.Description = ""
+		undescribed(s.Items)
+		for _, property := range s.Properties {
+			undescribed(property)
+		}
+	}
+	return s
 }
 
 // restore turns the arguments that t describes into those that the operation takes.
@@ -70,18 +75,19 @@ func (t *toolSchema) restore(args arguments) (err error) {
 		value, given := args[key]
 		switch {
 		case !given:
+		case !slices.Contains(t.Required, key) && (string(value) == "null" || string(value) == `""`): // a model's way to leave it out
+			delete(args, key)
 		case property.standsFor == "":
 			if args[key], err = property.restoreWithin(value); err != nil {
 				return err
 			}
 		default:
 			var text string
-			if json.Unmarshal(value, &text) != nil || text != "" && !json.Valid([]byte(text)) {
+			if json.Unmarshal(value, &text) != nil || !json.Valid([]byte(text)) {
 				return invalid("%s is %.60s; give %s", key, value, property.Description)
 			}
-			if delete(args, key); text != "" {
-				args[property.standsFor] = []byte(text)
-			}
+			delete(args, key)
+			args[property.standsFor] = []byte(text)
 		}
 	}
 	return nil

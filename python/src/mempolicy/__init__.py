@@ -6,7 +6,7 @@ import gymnasium
 
 from ._bridge import MempolicyError
 from ._games import Credit, Observation
-from .client import Client, ServerError
+from .client import AsyncClient, Client, ServerError
 from .env import MemoryEnv
 from .frames import read_curves, read_episodes, read_results
 from .network import Network
@@ -14,6 +14,7 @@ from .scoring import Trial, score
 from .vector import MemoryVectorEnv
 
 __all__ = [
+    "AsyncClient",
     "Client",
     "Credit",
     "MemoryEnv",

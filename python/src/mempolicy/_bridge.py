@@ -9,11 +9,9 @@ import tempfile
 import weakref
 from typing import IO, Any, cast
 
+from .client import MempolicyError as MempolicyError
+
 PROTOCOL = 2
-
-
-class MempolicyError(RuntimeError):
-    """The program is missing, has stopped, or has refused a request."""
 
 
 def find_binary() -> str:
