@@ -63,7 +63,7 @@ func newNeural(table map[string]any, labelled bool) (Trainer, error) {
 		return nil, err
 	}
 	return Online(o.Schedule, func(p Problem, rng *rand.Rand) Learner {
-		return &neural{neuralOptions: o, networks: newNetworks(o.networkOptions, p.WithoutFeatures, rng), rng: rng}
+		return &neural{neuralOptions: o, networks: newNetworks(o.networkOptions, p.WithoutFeatures, rng), rng: rng, mixed: len(p.Streams) > 1}
 	})
 }
 
@@ -79,6 +79,7 @@ type neural struct {
 	neuralOptions
 	networks
 	rng      *rand.Rand
+	mixed    bool // it learns from several streams at once
 	replay   replay
 	done     float64
 	explorer Explorer
@@ -96,6 +97,7 @@ func (l *neural) reopen() {
 	for i := range l.replay.plays {
 		l.replay.plays[i].past = true
 	}
+	l.replay.levels = nil
 }
 
 func (l *neural) Learn(batch []*Rollout, done float64) {
@@ -158,7 +160,7 @@ func (l *neural) fitKind(n *network, steps int, done float64) {
 // descend draws a balanced minibatch, leaves the gradient of its logistic loss
 // in n.dOut, and moves the word weights.
 func (l *neural) descend(n *network, contests []*contest, wordRate float32) {
-	const pairs = 96
+	const pairs, levelRate = 96, 2
 	l.drawn, n.x = l.drawn[:0], n.x[:0]
 	for i := range pairs {
 		c := contests[i%len(contests)]
@@ -170,10 +172,15 @@ func (l *neural) descend(n *network, contests []*contest, wordRate float32) {
 	out := n.forward()
 	for i, s := range l.drawn {
 		cell := i*len(n.offsets) + int(s.Output)
-		predicted := 1 / (1 + float32(math.Exp(float64(contests[0].freed-out[cell]-n.given(s.row, s.words)))))
+		predicted := 1 / (1 + float32(math.Exp(float64(contests[0].freed-out[cell]-n.given(s.row, s.words)-*s.level))))
 		n.dOut[cell] = (predicted - float32(1-i%2)) / (2 * pairs)
 	}
 	for i, s := range l.drawn {
-		nudgeWords(&n.weights, s.words, -wordRate*n.dOut[i*len(n.offsets)+int(s.Output)])
+		slope := n.dOut[i*len(n.offsets)+int(s.Output)]
+		nudgeWords(&n.weights, s.words, -wordRate*slope)
+		if l.mixed {
+			*s.level -= levelRate * slope
+		}
 	}
+	l.replay.levels.centre(n.kind)
 }

@@ -15,12 +15,15 @@ type sample struct {
 	env.Option
 	row   []float32
 	words []uint16
+	level *float32 // see levels
 }
 
 // A replay keeps the observations of the latest plays of each episode.
 type replay struct {
 	plays []play // oldest first
 	size  int    // samples
+
+	levels levels
 }
 
 type play struct {
@@ -40,7 +43,7 @@ const mostSamples = 400_000
 func (r *replay) add(rollout *Rollout, scalers networks, playsKept int, rng *rand.Rand) {
 	p := play{episode: rollout.Episode, stream: rollout.stream, questions: rollout.Score.Questions, samples: make([][]sample, len(scalers))}
 	for o := range observations(rollout, rng) {
-		s := sample{Option: *o.Option, row: slices.Clone(o.row)}
+		s := sample{Option: *o.Option, row: slices.Clone(o.row), level: r.levels.of(o.kind, o.Output, p.stream)}
 		if scalers[o.kind].words {
 			s.words = slices.Clone(o.words)
 		}
