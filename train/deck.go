@@ -21,22 +21,30 @@ type game struct {
 type deck struct {
 	streams []Stream
 	undealt [][]*env.Episode
-	play    []int
+	play    []float64
 	weights []float32
 	rng     *rand.Rand
+	size    int  // training episodes in all
+	evenly  bool // play counts passes, so every episode is dealt equally often
 }
 
 // playOf counts an episode's questions, but one with a single question costs as much to play as one with many.
-func playOf(ep *env.Episode) int { return max(ep.Scored(), 20) }
+func (d *deck) playOf(s Stream, ep *env.Episode) float64 {
+	if d.evenly {
+		return 1 / float64(len(s.Train))
+	}
+	return float64(max(ep.Scored(), 20))
+}
 
-func newDeck(streams []Stream, rng *rand.Rand) *deck {
-	d := &deck{streams: streams, undealt: make([][]*env.Episode, len(streams)), play: make([]int, len(streams)), rng: rng}
+func newDeck(streams []Stream, evenly bool, rng *rand.Rand) *deck {
+	d := &deck{streams: streams, undealt: make([][]*env.Episode, len(streams)), play: make([]float64, len(streams)), rng: rng, evenly: evenly}
 	var meanYield float32
 	for _, s := range streams {
-		questions, play := 0, 0
+		questions, play := 0, 0.0
 		for _, ep := range s.Train {
-			questions, play = questions+ep.Scored(), play+playOf(ep)
+			questions, play = questions+ep.Scored(), play+d.playOf(s, ep)
 		}
+		d.size += len(s.Train)
 		yield := float32(max(questions, 1)) / float32(play)
 		d.weights, meanYield = append(d.weights, yield), meanYield+yield/float32(len(streams))
 	}
@@ -66,6 +74,6 @@ func (d *deck) next() game {
 	}
 	ep := d.undealt[i][0]
 	d.undealt[i] = d.undealt[i][1:]
-	d.play[i] += playOf(ep)
+	d.play[i] += d.playOf(d.streams[i], ep)
 	return game{ep, d.streams[i].Config, i, d.weights[i]}
 }

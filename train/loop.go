@@ -46,6 +46,8 @@ type Rollout struct {
 type Schedule struct {
 	// Episodes is how many to play, going round the training episodes in a seeded order.
 	Episodes int `json:"episodes"`
+	// Passes, if set, takes the place of Episodes: every training episode of every stream is played so often.
+	Passes int `json:"passes"`
 	// Batch is how many questions to gather between updates. A batch has at
 	// least one episode and, before repeats, at most 16.
 	Batch int `json:"batch"`
@@ -67,6 +69,7 @@ func (s Schedule) check() error {
 	}
 	return cmp.Or(
 		options.InRange("episodes", s.Episodes, 1, 100_000_000),
+		options.InRange("passes", s.Passes, 0, 1_000_000),
 		options.InRange("batch", s.Batch, 1, 1_000_000),
 		options.InRange("checks", s.Checks, 1, 10_000),
 	)
@@ -127,14 +130,15 @@ func (o *online) Fit(ctx context.Context, p Problem) (*Result, error) {
 	latest := Result{Search: cmp.Or(p.Streams[0].Config.Settings.Search, policy.Wide)}
 	var kept Result
 	var sinceCheck env.Score
-	deck := newDeck(p.Streams, o.rng)
-	for played, checks := 0, 0; played < o.Episodes; {
-		batch, err := o.play(ctx, deck.deal(o.Schedule, o.Episodes-played), &latest, o.teacher != nil && 5*played < o.Episodes)
+	deck := newDeck(p.Streams, o.Passes > 0, o.rng)
+	episodes := cmp.Or(o.Passes*deck.size*max(1, o.repeats), o.Episodes)
+	for played, checks := 0, 0; played < episodes; {
+		batch, err := o.play(ctx, deck.deal(o.Schedule, episodes-played), &latest, o.teacher != nil && 5*played < episodes)
 		if err != nil {
 			return nil, err
 		}
 		played += len(batch)
-		done := min(1, float64(played)/float64(o.Episodes))
+		done := min(1, float64(played)/float64(episodes))
 		o.learner.Learn(batch, done)
 		for _, r := range batch {
 			sinceCheck.Add(r.Score)
@@ -171,7 +175,7 @@ func (o *online) play(ctx context.Context, games []game, rules *Result, demonstr
 			explorers[i] = nearlyGreedy(o.teacher)
 		}
 	}
-	batch := o.room[:len(games)]
+	batch := o.roomFor(games)
 	return batch, parallel.Each(ctx, len(games), func(ctx context.Context, i int) error {
 		r, config := batch[i], rules.Config(games[i].config)
 		r.Episode, r.Labelled, r.Demonstration = games[i].episode, o.labelled, demonstrate
@@ -179,6 +183,19 @@ func (o *online) play(ctx context.Context, games []game, rules *Result, demonstr
 		config.Settings.Seed = rngs[i].Uint64()
 		return r.play(ctx, config, explorers[i], rngs[i])
 	})
+}
+
+// roomFor gives the longest games the same rollouts each time, so that few grow large.
+func (o *online) roomFor(games []game) []*Rollout {
+	order, batch := make([]int, len(games)), make([]*Rollout, len(games))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return len(games[b].episode.Events) - len(games[a].episode.Events) })
+	for rank, i := range order {
+		batch[i] = o.room[rank]
+	}
+	return batch
 }
 
 func (r *Rollout) play(ctx context.Context, config env.Config, explore Explorer, rng *rand.Rand) error {

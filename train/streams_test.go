@@ -55,7 +55,7 @@ func TestStreamsSupplyEqualSharesOfTheReward(t *testing.T) {
 		events := append([]stream.Event{{Text: "red tea"}}, slices.Repeat([]stream.Event{question}, n)...)
 		return toyStream(t, []*stream.Episode{{Events: events}}, policy.DefaultSettings(8, 8))
 	}
-	d, supplied := newDeck([]Stream{withQuestions(100), withQuestions(1)}, rand.New(rand.NewPCG(1, 1))), [2]float32{}
+	d, supplied := newDeck([]Stream{withQuestions(100), withQuestions(1)}, false, rand.New(rand.NewPCG(1, 1))), [2]float32{}
 	for range 600 {
 		g := d.next()
 		supplied[g.stream] += g.weight * float32(g.episode.Scored())
