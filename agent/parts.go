@@ -31,10 +31,10 @@ func (a *Agent) cut(parts []text.Part, m *memory.Entry) []text.Part {
 
 func isUser(role string) bool { return role == "" || role == "user" }
 
-// own gives a part of a user's message its own vector, where the settings ask for that.
+// own gives a part its own vector, where the settings ask for that.
 func (a *Agent) own(role string, message, part *memory.Doc) *memory.Doc {
-	if a.core.Settings.ComparesMeaning() && isUser(role) {
-		return text.Own(message, part)
+	if a.core.Settings.ComparesMeaning() {
+		return text.Own(role, message, part)
 	}
 	return part
 }

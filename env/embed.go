@@ -12,30 +12,33 @@ import (
 // as a policy with Settings.Embedding needs. embed gives a vector of length 1
 // for each text, or nil for a blank one, and is asked once for each distinct text.
 func Embed(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error)) ([]*Episode, error) {
-	return embedAll(ctx, episodes, embed, false)
+	return embedAll(ctx, episodes, embed, true, false)
 }
 
-// EmbedParts is Embed that also embeds each part of a user's message, for
-// Settings.CompareMeaning. Any other policy plays the episodes as it would Embed's.
-func EmbedParts(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error)) ([]*Episode, error) {
-	return embedAll(ctx, episodes, embed, true)
+// EmbedParts is Embed for Settings.CompareMeaning, where parts have vectors of their own.
+// With whole, every message gets one too, as lookups and other policies need.
+func EmbedParts(ctx context.Context, episodes []*Episode, whole bool, embed func(context.Context, []string) ([][]float32, error)) ([]*Episode, error) {
+	return embedAll(ctx, episodes, embed, whole, true)
 }
 
-func embedAll(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error), parts bool) ([]*Episode, error) {
+func embedAll(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error), whole, parts bool) ([]*Episode, error) {
 	var docs []*memory.Doc
-	positions, inParts := map[*memory.Doc]int{}, map[*memory.Doc]bool{}
+	positions, needs := map[*memory.Doc]int{}, map[*memory.Doc]text.Need{}
 	for _, ep := range episodes {
 		for at, doc := range ep.docs {
 			event := &ep.Events[at]
 			if _, known := positions[doc]; !known && event.Task == nil {
 				positions[doc], docs = len(docs), append(docs, doc)
 			}
-			if parts && isMessage(event) && text.GrainOf(event.Role) == text.Clauses {
-				inParts[doc] = true
+			if whole || !isMessage(event) {
+				needs[doc] |= text.WholeVector
+			}
+			if parts && isMessage(event) {
+				needs[doc] |= text.NeedOfParts(event.Role, doc)
 			}
 		}
 	}
-	docs, err := text.Embed(ctx, docs, func(d *memory.Doc) bool { return inParts[d] }, embed)
+	docs, err := text.Embed(ctx, docs, func(d *memory.Doc) text.Need { return needs[d] }, embed)
 	if err != nil {
 		return nil, err
 	}

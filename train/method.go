@@ -47,7 +47,7 @@ type Problem struct {
 	Seed    uint64
 	// Start is a policy for a learner to begin from, or nil.
 	Start *policy.Spec
-	// WithoutFeatures lists the feature groups that a learner must not use.
+	// WithoutFeatures lists the features, and the groups of them, that a learner must not use.
 	WithoutFeatures []string
 	// Progress, if set, is told after each batch of training episodes how many
 	// there were, and what share of the fit is done.

@@ -43,6 +43,8 @@ type network struct {
 	offsets []float32          // added to the outputs, and not trained
 
 	bypassed bool
+	// prior is the weight of an entry's information in its worth, towards which the penalty pulls.
+	prior float32
 
 	adam          nn.Adam
 	work          nn.Workspace
@@ -190,9 +192,27 @@ func (n *network) backward(l2 float32) []float32 {
 	for i := range len(n.mlp.Sizes) - 1 {
 		weights, _ := n.mlp.Layer(i)
 		into, _ := gradient.Layer(i)
-		nn.Axpy(l2, weights, into)
+		if nn.Axpy(l2, weights, into); i == 0 && n.prior > 0 {
+			n.lean(l2, weights, into)
+		}
 	}
 	return n.grad
+}
+
+var informationColumn, userColumn = policy.Evict.Column("novelty.information"), policy.Evict.Column("form.user")
+
+// lean changes the penalty on the linear path to forgetting. With all weights at zero, every entry is
+// worth the same and the shortest are kept, which is a poor guess on new data. And a
+// penalty on the speaker's weight would be made up for by whatever marks an assistant's style.
+func (n *network) lean(l2 float32, weights, gradient []float32) {
+	units, unit := n.mlp.Sizes[1], policy.Evict.Output(policy.Forget)
+	if n.bypassed {
+		unit--
+	}
+	if scale := n.scale[informationColumn]; scale > 0 {
+		gradient[informationColumn*units+unit] += l2 * n.prior / scale
+	}
+	gradient[userColumn*units+unit] -= l2 * weights[userColumn*units+unit]
 }
 
 func (n *network) step(rate, l2 float32) {

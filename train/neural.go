@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"math/rand/v2"
 
@@ -31,6 +32,8 @@ type neuralOptions struct {
 	// count for less as outcomes accumulate.
 	L2     float32 `json:"l2"`
 	WordL2 float32 `json:"word_l2"`
+	// EvictL2, if set, replaces L2 for evictions, whose weights carry over least to other data.
+	EvictL2 float32 `json:"evict_l2"`
 	// Rent is the worth of the room that a removal frees, as a share of what
 	// that room earns on average. An eviction always counts it in full.
 	Rent float32 `json:"rent"`
@@ -38,6 +41,8 @@ type neuralOptions struct {
 	Caution     float32 `json:"caution"`
 	Temperature float32 `json:"temperature"` // of the softmax that explores
 	Epsilon     float32 `json:"epsilon"`     // the chance of sparing or retrieving regardless
+	// Prior is the power of an entry's information by which its worth is taken to grow, until outcomes show otherwise.
+	Prior float32 `json:"prior"`
 	// Replays is how many plays of each episode are kept to learn from.
 	Replays int `json:"replays"`
 }
@@ -55,12 +60,15 @@ func newNeural(table map[string]any, labelled bool) (Trainer, error) {
 	if err := cmp.Or(
 		o.networkOptions.check(),
 		options.InRange("steps", o.Steps, 1, 100_000_000),
-		options.InRange("l2", o.L2, 0, 1e6), options.InRange("word_l2", o.WordL2, 0, 1e6),
+		options.InRange("l2", o.L2, 0, 1e6), options.InRange("evict_l2", o.EvictL2, 0, 1e6), options.InRange("word_l2", o.WordL2, 0, 1e6),
 		options.InRange("rent", o.Rent, 0, 1), options.InRange("caution", o.Caution, 0, 100),
 		options.InRange("temperature", o.Temperature, 0.01, 100), options.InRange("epsilon", o.Epsilon, 0, 1),
-		options.InRange("replays", o.Replays, 1, 1000),
+		options.InRange("replays", o.Replays, 1, 1000), options.InRange("prior", o.Prior, 0, 2),
 	); err != nil {
 		return nil, err
+	}
+	if o.Prior > 0 && (len(o.Hidden) > 1 || len(o.Hidden) == 1 && o.Hidden[0] < len(policy.Evict.Actions())) {
+		return nil, errors.New("prior needs a linear path through the network; use no hidden layer, or one of at least 3 units")
 	}
 	return Online(o.Schedule, func(p Problem, rng *rand.Rand) Learner {
 		return &neural{neuralOptions: o, networks: newNetworks(o.networkOptions, p.WithoutFeatures, rng), rng: rng, mixed: len(p.Streams) > 1}
@@ -120,9 +128,9 @@ func (l *neural) Learn(batch []*Rollout, done float64) {
 }
 
 func (l *neural) fitKind(n *network, steps int, done float64) {
-	rent := l.Rent
+	rent, l2 := l.Rent, l.L2
 	if n.kind == policy.Evict {
-		rent = 1
+		rent, l2, n.prior = 1, cmp.Or(l.EvictL2, l2), l.Prior
 	}
 	var contests []*contest
 	outcomes := math.Inf(1)
@@ -143,16 +151,16 @@ func (l *neural) fitKind(n *network, steps int, done float64) {
 	if len(contests) == 0 {
 		return
 	}
-	pace, prior := annealed(done), float32(1/max(outcomes, 1))
-	wordRate := pace * min(l.WordRate, 0.5/(l.WordL2*prior))
+	pace, strength := annealed(done), float32(1/max(outcomes, 1))
+	wordRate := pace * min(l.WordRate, 0.5/(l.WordL2*strength))
 	const shrinkEvery = 8
 	n.bypass()
 	for step := range steps {
 		l.descend(n, contests, wordRate)
-		n.step(pace*l.Rate, l.L2*prior)
+		n.step(pace*l.Rate, l2*strength)
 		n.bypass()
 		if step%shrinkEvery == 0 {
-			shrinkWords(n.weights, 1-float32(math.Pow(float64(1-wordRate*l.WordL2*prior), shrinkEvery)))
+			shrinkWords(n.weights, 1-float32(math.Pow(float64(1-wordRate*l.WordL2*strength), shrinkEvery)))
 		}
 	}
 }

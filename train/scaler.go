@@ -28,14 +28,14 @@ type scaler struct {
 // penalty on their weights. They carry over to new phrasings, where the features
 // of one text alone learn the training set's turns of speech. So an
 // update is judged by the pair, more than by how its target reads.
-var trust = map[string]float32{"pair": 2, "rival": 2, "staleness": 3, "order": 2, "target": 0.25}
+var trust = map[string]float32{"pair": 2, "change": 2, "link": 2, "rival": 2, "staleness": 3, "order": 2, "target": 0.25}
 
 func newScaler(k policy.Kind, without []string) scaler {
 	width := len(k.Features())
 	s := scaler{kind: k, trust: make([]float32, width), mean: make([]float32, width), sum: make([]float64, width), squares: make([]float64, width)}
 	s.words = !slices.Contains(without, policy.WordsGroup)
 	for i, f := range k.Features() {
-		if !slices.Contains(without, f.Group) {
+		if !slices.Contains(without, f.Group) && !slices.Contains(without, strings.TrimPrefix(f.Name, "target.")) && !slices.Contains(without, f.Name) {
 			prefix, _, _ := strings.Cut(f.Name, ".")
 			s.trust[i] = cmp.Or(trust[prefix], 1)
 		}

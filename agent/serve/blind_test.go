@@ -83,7 +83,9 @@ func (n *blindTotals) add(c blindCase, shown []*memory.Entry, store *memory.Stor
 			})
 		}
 	}
-	wanted := func(entries []*memory.Entry) bool { return len(slices.DeleteFunc(slices.Clone(c.Want), in(entries))) == 0 }
+	wanted := func(entries []*memory.Entry) bool {
+		return len(slices.DeleteFunc(slices.Clone(c.Want), in(entries))) == 0
+	}
 	outdated := slices.ContainsFunc(c.Outdated, in(shown))
 	switch c.Kind {
 	case "change":

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/internal/database"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
@@ -212,7 +213,7 @@ func (s *scope) put(entries []*memory.Entry, replaced []uint64, cause string) er
 }
 
 func (s *scope) embedEntry(ctx context.Context, e *memory.Entry) error {
-	docs, err := s.policy.embed(ctx, false, e.Doc)
+	docs, err := s.policy.embed(ctx, text.WholeVector, e.Doc)
 	if err == nil {
 		e.Doc = docs[0]
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/database"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/internal/trace"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -130,7 +131,7 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 			return nil, err
 		}
 	}
-	query, err := s.policy.embed(ctx, false, memory.Analyse(line.Query))
+	query, err := s.policy.embed(ctx, text.WholeVector, memory.Analyse(line.Query))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/internal/database"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -37,7 +38,7 @@ func (s *scope) loadTranscript(ctx context.Context) error {
 		docs[i] = memory.Analyse(lines[i].Text)
 	}
 	if s.policy.settings.Lookup { // nothing else searches it by meaning
-		if docs, err = s.policy.embed(ctx, false, docs...); err != nil {
+		if docs, err = s.policy.embed(ctx, text.WholeVector, docs...); err != nil {
 			return err
 		}
 	}

@@ -29,11 +29,11 @@ func (m *Memory) openEncoder(next *activePolicy) (err error) {
 }
 
 // embed returns docs with the vectors that the policy needs, if it needs any.
-func (p *activePolicy) embed(ctx context.Context, inParts bool, docs ...*memory.Doc) ([]*memory.Doc, error) {
+func (p *activePolicy) embed(ctx context.Context, need text.Need, docs ...*memory.Doc) ([]*memory.Doc, error) {
 	if p.encoder == nil || len(docs) == 0 {
 		return docs, nil
 	}
-	docs, err := text.Embed(ctx, docs, func(*memory.Doc) bool { return inParts }, p.encoder.Encode)
+	docs, err := text.Embed(ctx, docs, func(*memory.Doc) text.Need { return need }, p.encoder.Encode)
 	if err != nil {
 		return nil, fmt.Errorf("the encoder failed, so nothing has changed: %w", err)
 	}
@@ -42,7 +42,13 @@ func (p *activePolicy) embed(ctx context.Context, inParts bool, docs ...*memory.
 
 // embedMessage is embed for what a role said.
 func (p *activePolicy) embedMessage(ctx context.Context, role string, doc *memory.Doc) (*memory.Doc, error) {
-	docs, err := p.embed(ctx, p.settings.Parts && p.settings.ComparesMeaning() && text.GrainOf(role) == text.Clauses, doc)
+	need, s := text.WholeVector, &p.settings
+	if s.Parts && s.ComparesMeaning() {
+		if need = text.NeedOfParts(role, doc); s.Lookup {
+			need |= text.WholeVector
+		}
+	}
+	docs, err := p.embed(ctx, need, doc)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +74,7 @@ func (s *scope) renewVectors(ctx context.Context, entries []*memory.Entry) error
 		}
 		docs[i] = memory.Analyse(e.Doc.Text)
 	}
-	if docs, err = s.policy.embed(ctx, false, docs...); err != nil {
+	if docs, err = s.policy.embed(ctx, text.WholeVector, docs...); err != nil {
 		return err
 	}
 	for i, e := range entries {

@@ -25,9 +25,29 @@ func Similarity(a, b *Doc) float32 {
 	return nn.Dot(a.Vector, b.Vector)
 }
 
-// Embed returns copies of docs with the vectors that encode gives, in one call. The
-// clauses of those for which inParts is true get vectors too, which [Own] finds.
-func Embed(ctx context.Context, docs []*Doc, inParts func(*Doc) bool, encode func(context.Context, []string) ([][]float32, error)) ([]*Doc, error) {
+// A Need says which vectors a text needs.
+type Need uint8
+
+// The needs, which are bits.
+const (
+	WholeVector   Need = 1 << iota
+	ClauseVectors      // which [Own] finds
+)
+
+// NeedOfParts is what a message needs where parts have vectors of their own. An assistant's long
+// replies get none: they would be most of the encoder's work, and their parts are seldom kept.
+func NeedOfParts(role string, d *Doc) Need {
+	const longestReply = 64
+	if GrainOf(role) == Clauses {
+		return ClauseVectors
+	} else if d.Tokens <= longestReply {
+		return WholeVector
+	}
+	return 0
+}
+
+// Embed returns copies of docs with the vectors that they need, from one call of encode.
+func Embed(ctx context.Context, docs []*Doc, needs func(*Doc) Need, encode func(context.Context, []string) ([][]float32, error)) ([]*Doc, error) {
 	var texts []string
 	positions := map[string]int{}
 	want := func(d *Doc) {
@@ -35,10 +55,16 @@ func Embed(ctx context.Context, docs []*Doc, inParts func(*Doc) bool, encode fun
 			positions[d.Text], texts = len(texts), append(texts, d.Text)
 		}
 	}
-	clauses := make([][]Part, len(docs))
+	clauses, whole := make([][]Part, len(docs)), make([]bool, len(docs))
 	for i, d := range docs {
-		if want(d); inParts(d) {
-			clauses[i] = Parts(d, Clauses)
+		need := needs(d)
+		if whole[i] = need&WholeVector != 0; need&ClauseVectors != 0 {
+			if clauses[i] = Parts(d, Clauses); len(clauses[i]) < 2 {
+				clauses[i], whole[i] = nil, true
+			}
+		}
+		if whole[i] {
+			want(d)
 		}
 		for _, p := range clauses[i] {
 			want(p.Doc)
@@ -53,9 +79,14 @@ func Embed(ctx context.Context, docs []*Doc, inParts func(*Doc) bool, encode fun
 	}
 	embedded := make([]*Doc, len(docs))
 	for i, d := range docs {
-		if embedded[i] = d.WithVector(vectors[positions[d.Text]]); embedded[i] == d || len(clauses[i]) < 2 {
+		if embedded[i] = d; whole[i] {
+			embedded[i] = d.WithVector(vectors[positions[d.Text]])
+		}
+		if len(clauses[i]) == 0 {
 			continue
 		}
+		own := *embedded[i]
+		embedded[i] = &own
 		embedded[i].ownParts = map[uint64]*Doc{}
 		for _, p := range clauses[i] {
 			embedded[i].ownParts[p.Doc.Hash] = p.Doc.WithVector(vectors[positions[p.Doc.Text]])
@@ -64,10 +95,15 @@ func Embed(ctx context.Context, docs []*Doc, inParts func(*Doc) bool, encode fun
 	return embedded, nil
 }
 
-// Own returns a part of a message with its own vector, or as it is if it was given none.
-func Own(message, part *Doc) *Doc {
-	if own := message.ownParts[part.Hash]; own != nil {
-		return own
+// Own returns a part of a message with the vector that [NeedOfParts] gives it, or with none.
+func Own(role string, message, part *Doc) *Doc {
+	switch need := NeedOfParts(role, message); {
+	case need == ClauseVectors && message.ownParts[part.Hash] != nil:
+		return message.ownParts[part.Hash]
+	case need == 0 && part.Vector != nil:
+		bare := *part
+		bare.Vector, bare.derived = nil, new(derived)
+		return &bare
 	}
 	return part
 }

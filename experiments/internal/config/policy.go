@@ -54,7 +54,10 @@ func (a *Agent) Settings(b Budget) policy.Settings {
 
 func (a *Agent) check() error {
 	for _, group := range a.WithoutFeatures {
-		if err := oneOf("feature group", group, policy.FeatureGroups()); err != nil {
+		isFeature := func(k policy.Kind) bool {
+			return slices.ContainsFunc(k.Features(), func(f policy.Feature) bool { return f.Name == group })
+		}
+		if err := oneOf("feature group", group, policy.FeatureGroups()); err != nil && !slices.ContainsFunc(policy.Kinds(), isFeature) {
 			return within("without_features", err)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 type embedding struct {
 	played   map[*[]int]bool // the sides of folds that are played with it
 	parts    bool            // some policy needs a vector for each part
+	whole    bool            // some policy needs one for each message
 	episodes []*env.Episode  // by position, with vectors where they are played; set by Plan.Embed
 }
 
@@ -28,9 +29,8 @@ func (d *Data) need(agent *config.Agent, side *[]int) {
 		d.embedded[model] = &embedding{played: map[*[]int]bool{}}
 	}
 	d.embedded[model].played[side] = true
-	if settings.Parts && settings.ComparesMeaning() {
-		d.embedded[model].parts = true
-	}
+	e, inParts := d.embedded[model], settings.Parts && settings.ComparesMeaning()
+	e.parts, e.whole = e.parts || inParts, e.whole || !inParts || settings.Lookup
 }
 
 // needVectors notes which episodes a policy needs embedded, and returns what
@@ -150,7 +150,9 @@ func (d *Data) embed(ctx context.Context, model string, encode func(context.Cont
 	positions = slices.Compact(positions)
 	embed := env.Embed
 	if e.parts {
-		embed = env.EmbedParts
+		embed = func(ctx context.Context, episodes []*env.Episode, encode func(context.Context, []string) ([][]float32, error)) ([]*env.Episode, error) {
+			return env.EmbedParts(ctx, episodes, e.whole, encode)
+		}
 	}
 	embedded, err := embed(ctx, d.Pick("", positions), encode)
 	e.episodes = slices.Clone(d.Episodes)

@@ -26,6 +26,7 @@ type Traits struct {
 	}
 	Novelty struct {
 		NewShare, NewStems, NewRate, NewNames, RareRate, RarityRate, MeanRarity float32
+		Information                                                             float32 // the log of its words' summed rarity
 		Resemblance, Rivalry                                                    float32
 	}
 	Dialogue struct {
@@ -110,6 +111,7 @@ func describeArrival(t *Traits, e *memory.Entry) {
 	n.NewNames = LogOf(a.NewNames)
 	n.RareRate = PerToken(a.RareStems, d)
 	n.RarityRate = PerToken(a.Rarity, d)
+	n.Information = log1p(a.Rarity / 0.3)
 	n.MeanRarity = Ratio(a.Rarity, float32(len(d.Content())))
 	n.Resemblance, n.Rivalry = a.Resemblance, a.Rivalry
 
