@@ -111,6 +111,9 @@ func (e *Env) act(ctx context.Context) (float64, error) {
 func (e *Env) readContext(view *world.View) (tokens int) {
 	q, a := &e.quest, &e.quest.answer
 	tokens = world.Read(view.Goal).Doc.Tokens + world.Read(view.Latest).Doc.Tokens
+	for _, command := range view.Commands {
+		tokens += world.Read(command).Doc.Tokens
+	}
 	lessons, past := q.player.Context()
 	for _, entry := range past {
 		tokens += entry.Size

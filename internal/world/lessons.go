@@ -28,7 +28,7 @@ type Lesson struct {
 	Places []string // that it names
 }
 
-const goTo = "go to "
+const goTo, examine = "go to ", "examine "
 
 // Start empties the log for a task that begins with some commands.
 func (l *Log) Start(commands []string) {

@@ -35,7 +35,8 @@ type Scripted struct {
 // Act chooses a command. The move is valid until the next call. Where it does not know the goal
 // or sees no way to it, it takes any admissible command, of which there must be one.
 func (s *Scripted) Act(v *View) *Move {
-	s.view, s.goal, s.places = v, ReadGoal(v.Goal), placesIn(s.places, v.Commands)
+	s.view, s.goal = v, ReadGoal(v.Goal)
+	s.findPlaces()
 	s.move = Move{Lesson: -1, Spared: zeros(s.move.Spared, len(v.Past)+1)}
 	if s.goal.Thing != "" && len(s.places) > 0 {
 		s.move.Command = s.pursue()
@@ -46,6 +47,26 @@ func (s *Scripted) Act(v *View) *Move {
 	s.move.Spared = s.move.Spared[:len(v.Past)]
 	return &s.move
 }
+
+// findPlaces lists, in a steady order, the places that it can go to and those at hand, which it can examine.
+func (s *Scripted) findPlaces() {
+	s.places = placesIn(s.places, s.view.Commands)
+	for _, command := range s.view.Commands {
+		if place, examines := strings.CutPrefix(command, examine); examines && KindOf(place) != s.goal.Thing && !s.canTake(place) {
+			s.places = append(s.places, place)
+		}
+	}
+	slices.Sort(s.places)
+	s.places = slices.Compact(s.places)
+}
+
+func (s *Scripted) canTake(thing string) bool {
+	prefix := "take " + thing + " "
+	return slices.ContainsFunc(s.view.Commands, func(command string) bool { return strings.HasPrefix(command, prefix) })
+}
+
+// reach goes to a place, or looks at it if it is at hand.
+func (s *Scripted) reach(place string) string { return s.admissible(goTo+place, examine+place) }
 
 func zeros[T any](room []T, n int) []T { return append(room[:0], make([]T, n)...) }
 
@@ -106,9 +127,8 @@ func (s *Scripted) pursue() string {
 // holds reports whether one of the goal's things can be examined but not taken, as one in hand can.
 func (s *Scripted) holds() bool {
 	return slices.ContainsFunc(s.view.Commands, func(command string) bool {
-		thing, examines := strings.CutPrefix(command, "examine ")
-		return examines && KindOf(thing) == s.goal.Thing &&
-			!slices.ContainsFunc(s.view.Commands, func(other string) bool { return strings.HasPrefix(other, "take "+thing+" ") })
+		thing, examines := strings.CutPrefix(command, examine)
+		return examines && KindOf(thing) == s.goal.Thing && !s.canTake(thing)
 	})
 }
 
@@ -161,7 +181,7 @@ func (s *Scripted) seek(kind, except string) string {
 	m := &s.move
 	if m.Search = visit * float32(len(left)+1) / 2; seen >= 0 {
 		m.Spared[s.lines[seen]] = m.Search
-		return goTo + s.places[seen]
+		return s.reach(s.places[seen])
 	}
 	if len(left) == 0 {
 		return ""
@@ -185,7 +205,7 @@ func (s *Scripted) seek(kind, except string) string {
 	if votes[best] > 0 {
 		m.Lesson, m.Tries = voters[best], Sighting{kind, s.places[best]}
 	}
-	return goTo + s.places[best]
+	return s.reach(s.places[best])
 }
 
 // vote weighs each place by the lessons that lead to it, and names the first of them.

@@ -57,14 +57,14 @@ func (r *room) Reset(context.Context) (world.Observation, error) {
 
 func (r *room) Step(_ context.Context, command string) (world.Observation, error) {
 	r.steps++
-	switch i := slices.Index(r.commands, command); {
+	switch i, ways := slices.Index(r.commands, command), len(r.commands)-len(r.effects); {
 	case i < 0:
 		return r.show("Nothing happens."), nil
-	case i < len(r.ways):
-		r.at = &r.places[i]
+	case i < ways:
+		r.at = &r.places[slices.Index(r.ways, command)]
 		return r.show("You arrive at " + r.at.Name + ". " + r.describe()), nil
 	default:
-		return r.show(r.effects[i-len(r.ways)]()), nil
+		return r.show(r.effects[i-ways]()), nil
 	}
 }
 
@@ -74,6 +74,8 @@ func (r *room) show(text string) world.Observation {
 	}
 	r.commands, r.effects = append(make([]string, 0, len(r.ways)+12), r.ways...), r.effects[:0]
 	if r.at != nil {
+		here := slices.Index(r.ways, "go to "+r.at.Name)
+		r.commands = slices.Delete(r.commands, here, here+1)
 		r.offerHere()
 	}
 	o := world.Observation{Text: text, Commands: r.commands}
@@ -89,8 +91,9 @@ func (r *room) offer(command string, effect func() string) {
 
 func (r *room) offerHere() {
 	p, held := r.at, r.held
+	r.offer("examine "+p.Name, r.describe)
 	if held != "" {
-		r.offerToExamine(held)
+		r.offer("examine "+held, func() string { return "There is nothing special about " + held + "." })
 		for treatment, appliance := range world.Appliances { // at most one is here
 			if world.KindOf(p.Name) == appliance {
 				r.offer(treatment+" "+held+" with "+p.Name, func() string {
@@ -111,7 +114,6 @@ func (r *room) offerHere() {
 		r.offer("put "+held+" in/on "+p.Name, r.putDown)
 	}
 	for i, thing := range p.Things {
-		r.offerToExamine(thing)
 		if strings.HasSuffix(world.KindOf(thing), "lamp") {
 			r.offer("use "+thing, func() string {
 				r.won = world.KindOf(thing) == r.goal.Lamp && world.KindOf(held) == r.goal.Thing
@@ -124,10 +126,6 @@ func (r *room) offerHere() {
 			})
 		}
 	}
-}
-
-func (r *room) offerToExamine(thing string) {
-	r.offer("examine "+thing, func() string { return "There is nothing special about " + thing + "." })
 }
 
 func (r *room) putDown() string {
