@@ -1,8 +1,11 @@
 package world
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/mempolicy/mempolicy/internal/base/hash"
 )
 
 // A Move is the scripted actor's command, and what it owes to its context.
@@ -187,12 +190,10 @@ func (s *Scripted) seek(kind, except string) string {
 		return ""
 	}
 	votes, voters := s.vote(kind)
-	best := left[s.view.Luck%uint64(len(left))]
-	for _, at := range left {
-		if votes[at] > votes[best] {
-			best = at
-		}
-	}
+	// Each place draws its own lot, so that two policies guess alike wherever their memories allow it.
+	best := slices.MaxFunc(left, func(a, b int) int {
+		return cmp.Or(cmp.Compare(votes[a], votes[b]), cmp.Compare(hash.Mix(s.view.Luck, uint64(a)), hash.Mix(s.view.Luck, uint64(b))))
+	})
 	for at, n := range s.searched {
 		switch {
 		case n == nil || s.places[at] == except || votes[at] < votes[best]:
