@@ -169,8 +169,11 @@ func TestReMemThinksRefinesAndActs(t *testing.T) {
 	if a := answers[1]; a.Steps != 4 || a.Success != 1 || a.Tokens != 6000 {
 		t.Fatalf("thinking and refining should cost tokens and no steps: %+v", a)
 	}
-	for i, want := range []bool{true, true, false, false} {
-		if prompt := prompts[4+i]; strings.Contains(prompt, "Done in 4 steps") != want || strings.Contains(prompt, "let me see") != (i == 1 || i == 2) {
+	if len(prompts) != 7 { // without the lesson, the last three prompts are the first task's, which the client remembers
+		t.Fatalf("the prompts are %q", prompts)
+	}
+	for i, want := range []bool{true, true, false} {
+		if prompt := prompts[4+i]; strings.Contains(prompt, "Done in 4 steps") != want || strings.Contains(prompt, "let me see") != (i > 0) {
 			t.Errorf("prompt %d of the second task is %s", i, prompt)
 		}
 	}
