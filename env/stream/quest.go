@@ -92,7 +92,8 @@ func loadHousehold(spec Spec) (*Data, error) {
 		return nil, err
 	}
 	sizes := taskOptions{Train: o.Train, Validation: o.Validation, Test: o.Test, Tasks: o.Tasks}
-	if err := cmp.Or(sizes.check(), o.check(),
+	const mostErrands = 100_000 // each holds a whole layout
+	if err := cmp.Or(sizes.check(), o.check(), options.InRange("the number of tasks in all", (o.Train+o.Validation+o.Test)*o.Tasks, 1, mostErrands),
 		options.InRange("stream.options.stray", o.Stray, 0, 1), options.InRange("stream.options.change", o.Change, 0, 1)); err != nil {
 		return nil, err
 	}
