@@ -6,6 +6,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/pair"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
@@ -102,6 +103,11 @@ func (a *Agent) followLinks() {
 			}
 		}
 	}
+	for i := range a.hits {
+		if h := &a.hits[i]; h.Entry.Arrival.OutdatedBy[0].ID != 0 {
+			h.Covered = covered(a.recall.query.Doc, h.Entry, a.WithNewer(h.Entry)[1:])
+		}
+	}
 	if followed {
 		outdated := func(h memory.Hit) float32 { return h.Entry.Arrival.OutdatedBy[0].Chance }
 		slices.SortStableFunc(a.hits, func(x, y memory.Hit) int {
@@ -111,20 +117,55 @@ func (a *Agent) followLinks() {
 	}
 }
 
+// covered tells a question on what has changed from one on the rest of an entry. After "I moved to
+// Bath", the entry "I live in Hull with my beagle" is outdated on where I live, and not on my beagle.
+func covered(question *memory.Doc, older *memory.Entry, newer []*memory.Entry) float32 {
+	var asked, spokenOf float32
+	for t := range text.Shared(question.Content(), older.Doc.Content()) {
+		if asked++; slices.ContainsFunc(newer, func(e *memory.Entry) bool { return e.Doc.Has(t.ID) || slices.Contains(pair.Related(e.Doc), t.ID) }) {
+			spokenOf++
+		}
+	}
+	const nearly = 0.1
+	asClose := func(e *memory.Entry) bool {
+		return text.Similarity(question, e.Doc) > text.Similarity(question, older.Doc)-nearly
+	}
+	if asked == 0 && slices.ContainsFunc(newer, asClose) {
+		return 1
+	}
+	return spokenOf / max(asked, 1)
+}
+
 // WithNewer returns entries, and then the newer ones that no context has them without. If
 // the latest question was asked among some entries only, links are followed among those.
 func (a *Agent) WithNewer(entries ...*memory.Entry) []*memory.Entry {
 	return a.core.Store.WithNewer(slices.Clip(entries), a.recall.keep)
 }
 
-// Cost returns what retrieving an entry takes of the latest question's budget.
-// An outdated one pays for its newer ones too, even if they are shown already.
-func (a *Agent) Cost(e *memory.Entry) (cost int) {
-	if e.Arrival.OutdatedBy[0].ID == 0 {
+// Cost returns what an entry would take of the latest question's budget as the first
+// retrieved. An outdated one pays for its newer ones too.
+func (a *Agent) Cost(e *memory.Entry) int { return a.costBeside(e, nil) }
+
+func (a *Agent) costBeside(e *memory.Entry, shown []*memory.Entry) (cost int) {
+	if !isLinked(e) {
 		return a.recall.costOf(e)
 	}
-	for _, shown := range a.WithNewer(e) {
-		cost += a.recall.costOf(shown)
+	for _, needed := range a.WithNewer(e) {
+		if !slices.Contains(shown, needed) {
+			cost += a.recall.costOf(needed)
+		}
 	}
 	return cost
 }
+
+// discount takes off the hits' costs what the context has paid for already.
+func (a *Agent) discount() {
+	r, shown := &a.recall, a.WithNewer(a.core.Context...)
+	for _, i := range r.left {
+		if e := a.hits[i].Entry; isLinked(e) {
+			r.costs[i] = a.costBeside(e, shown)
+		}
+	}
+}
+
+func isLinked(e *memory.Entry) bool { return e.Arrival.Outdates > 0 || e.Arrival.OutdatedBy[0].ID != 0 }

@@ -181,3 +181,12 @@ func (lastChoice) Score(d *policy.Decision, out []float32) {
 		}
 	}
 }
+
+func TestARuleLeavesOutAnEntryOnlyForWhatHasChanged(t *testing.T) {
+	const older, newer = "My locker code is 4410 at the Elm Street pool.", "My locker code is now 7725."
+	k := linking(t, 100, older, newer)
+	k.settle(k.Ask(memory.Analyse("What is my locker code?")))
+	k.wants("for the code it shows", textsIn(k.Context()), newer)
+	k.settle(k.AskWithin(memory.Analyse("Which pool?"), k.Store().Used(), nil))
+	k.wants("for the pool, with the newer paid for once, it shows", textsIn(k.Context()), newer, older)
+}

@@ -183,7 +183,9 @@ func (a *Agent) offerNext(taken int) {
 func (a *Agent) applyRecall(c policy.Candidate) Effect {
 	if c.Action == policy.Retrieve {
 		a.core.Context = append(a.core.Context, c.Target)
-		a.core.Room -= a.recall.costs[c.Row]
+		if a.core.Room -= a.recall.costs[c.Row]; isLinked(c.Target) {
+			a.discount()
+		}
 		a.offerNext(c.Row)
 	}
 	return Effect{}

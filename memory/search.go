@@ -40,10 +40,11 @@ type Hit struct {
 	// Matched and MatchedAround have bit i set if the entry, or a turn beside it,
 	// holds the query's content word i. Words from the 64th on share the last bit.
 	Matched, MatchedAround uint64
-	// Change is set by the agent on a hit for a draft, and Inherited on a hit for a question that
-	// has taken over the match of an older entry. That is the probability of their link.
-	Change    Change  `json:",omitzero"`
-	Inherited float32 `json:",omitzero"`
+	// The agent sets the rest. Change is for a draft's hit. A question's hit that has taken over an older
+	// entry's match has their link's probability as Inherited. Covered is, for an outdated
+	// one, the share of what it has of the question that its newer entries speak of too.
+	Change             Change  `json:",omitzero"`
+	Inherited, Covered float32 `json:",omitzero"`
 }
 
 type match struct {

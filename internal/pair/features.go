@@ -101,6 +101,8 @@ const (
 	inOlder
 	inNewer
 	crossed
+	olderPattern
+	newerPattern
 )
 
 func key(role uint64, a, b uint32) uint32 { return uint32(hash.Mix(role, uint64(a)<<32|uint64(b))) }
@@ -119,8 +121,33 @@ func (f *Features) addWords(a, b *statement) {
 		}
 	}
 	crossWords(a, b, func(k uint32) { f.Words = append(f.Words, k) })
+	f.addPatterns(olderPattern, a, b)
+	f.addPatterns(newerPattern, b, a)
 	slices.Sort(f.Words)
 	f.Words = slices.Compact(f.Words)
+}
+
+// addPatterns hashes each run of two or three words of s, with content words reduced to their kind
+// and whether other has them. "My", a word of its own, a shared word: that holds on any topic.
+func (f *Features) addPatterns(role uint64, s, other *statement) {
+	const start, stop = 1 << 20, 1 << 21
+	var before, previous uint32 = start, start
+	for i := 0; i <= len(s.words); i++ {
+		sign := uint32(stop)
+		if i < len(s.words) {
+			if w := s.words[i]; w.kind == emptyWord {
+				sign = w.stem
+			} else if sign = 2 * uint32(w.kind); other.has(w) {
+				sign++
+			}
+		}
+		if sign == previous {
+			continue
+		}
+		two := key(role, previous, sign)
+		f.Words = append(f.Words, two, key(role, before, two))
+		before, previous = previous, sign
+	}
 }
 
 // crossWords pairs the older text's plain words with the newer's, so that

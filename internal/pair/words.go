@@ -14,7 +14,7 @@ import (
 )
 
 // cueList has a class and its words on each line, with _ inside a phrase of two.
-// They are words of grammar, time, kinship and change, and name no attribute.
+// They are words of grammar, time, kinship, liking and change, and name no attribute.
 //
 //go:embed cues.txt
 var cueList string
@@ -27,6 +27,8 @@ const (
 	also
 	maybe
 	past
+	likes
+	dislikes
 	self
 	own
 	glue
@@ -36,7 +38,7 @@ const (
 )
 
 var cues = sync.OnceValue(func() map[string]uint16 {
-	classes, found := strings.Fields("change end not also maybe past self own glue person date number"), map[string]uint16{}
+	classes, found := strings.Fields("change end not also maybe past likes dislikes self own glue person date number"), map[string]uint16{}
 	for line := range strings.Lines(cueList) {
 		fields := strings.Fields(line)
 		for _, spelling := range fields[1:] {

@@ -11,11 +11,11 @@ import (
 // fit minimises cross-entropy, by Adam for the network and by stochastic gradient descent for the linear
 // weights. Some examples go without those, so that the network can judge words that were never seen.
 func fit(examples []*example, rng *rand.Rand) *pair.Model {
-	hidden, epochs, batch, classes := int(K("hidden", 48)), int(K("epochs", 8)), 128, int(pair.Relations)
-	rate, decay, wordRate, meaningRate, alone, changeWeight := K("rate", 0.01), K("decay", 0.1), K("wr", 0.03), K("mr", 0.02), K("alone", 0.3), K("cw", 2)
-	m := &pair.Model{Net: nn.New(len(examples[0].features.Shape), hidden, classes), Words: vocabulary(examples)}
+	const hidden, epochs, batch, classes = 48, 7, 128, int(pair.Relations)
+	const rate, decay, wordRate, meaningRate, alone, changeWeight = 0.01, 0.1, 0.015, 0.02, 0.3, 2
+	m := &pair.Model{Net: nn.New(len(examples[0].features.Shape), hidden, hidden, classes), Words: vocabulary(examples)}
 	m.Net.Init(rng, 0.1)
-	var f pair.Features
+	var f, none pair.Features
 	for r := range m.Meaning {
 		m.Meaning[r] = make([]float32, len(examples[0].withMeaning(&f).Meaning))
 	}
@@ -23,7 +23,7 @@ func fit(examples []*example, rng *rand.Rand) *pair.Model {
 	var w nn.Workspace
 	var x, errors []float32
 	for epoch := range epochs {
-		pace := float32(epochs-epoch) / float32(epochs)
+		pace := float32(epochs-epoch) / epochs
 		adam.Rate = rate * pace
 		for rows := range slices.Chunk(rng.Perm(len(examples)), batch) {
 			x, errors = x[:0], errors[:0]
@@ -32,13 +32,15 @@ func fit(examples []*example, rng *rand.Rand) *pair.Model {
 			}
 			scores := m.Net.Forward(&w, x, len(rows))
 			for row, i := range rows {
-				e, linear := examples[i], &pair.Features{}
+				e, linear := examples[i], &none
 				if rng.Float32() >= alone {
 					linear = e.withMeaning(&f)
 				}
 				miss := m.Refine(pair.Verdict(scores[row*classes:]), linear)
 				if miss[e.relation]--; e.relation >= pair.Replaces {
-					nn.Axpy(changeWeight-1, slices.Clone(miss[:]), miss[:])
+					for r := range miss {
+						miss[r] *= changeWeight
+					}
 				}
 				errors = append(errors, miss[:]...)
 				step(m, linear, miss, pace*wordRate, pace*meaningRate)
@@ -49,7 +51,8 @@ func fit(examples []*example, rng *rand.Rand) *pair.Model {
 		}
 	}
 	for k, w := range m.Words {
-		if negligible := K("neg", 0.02); max(slices.Max(w[:]), -slices.Min(w[:])) < negligible {
+		const negligible = 0.02
+		if max(slices.Max(w[:]), -slices.Min(w[:])) < negligible {
 			delete(m.Words, k)
 		}
 	}

@@ -50,6 +50,10 @@ func run(ctx context.Context, data, model, out string) error {
 		f.Describe(e.olderDoc(), e.newer.doc, name != pair.WordsAlone)
 		e.features = pair.Features{Shape: slices.Clone(f.Shape), Words: slices.Clone(f.Words)}
 	}
+	known := vocabulary(c.examples)
+	for _, e := range c.examples { // which saves looking the others up in every epoch
+		e.features.Words = slices.DeleteFunc(e.features.Words, func(k uint32) bool { _, ok := known[k]; return !ok })
+	}
 	held := c.crossValidate()
 	m := fit(c.examples, c.rng)
 	if name == pair.WordsAlone {
@@ -62,7 +66,6 @@ func run(ctx context.Context, data, model, out string) error {
 	for _, set := range []string{replaces, withdraws, repeats, lookAlikes, unrelated, memoraChanges, memoraTalk, longMemTalk} {
 		fmt.Printf("  %-18s %5d pairs: %.3f linked, %.3f above 0.5, %.3f sure\n", set, len(held[set]), above(m.Link, held[set]), above(0.5, held[set]), above(m.Sure, held[set]))
 	}
-	fmt.Printf("  AT 5%%: %.3f 15%%: %.3f unrel3%%: %.3f\n", above(exceededBy(0.05, held[lookAlikes]), held[replaces]), above(exceededBy(0.15, held[lookAlikes]), held[replaces]), above(exceededBy(0.03, held[unrelated]), held[replaces])) //KNOB
 	b, err := m.Encode()
 	if err != nil {
 		return err

@@ -92,7 +92,7 @@ func sharedWords(a, b *text.Doc) int {
 
 // addNearest pairs each statement of a talk with the earlier ones that an agent's search would find for it.
 func (c *corpus) addNearest(t talk, related map[uint32][]uint32) {
-	const nearest, held = 4, 600
+	const nearest, held = 3, 600
 	var store memory.Store
 	var hits []memory.Hit
 	for i, newer := range t.statements {

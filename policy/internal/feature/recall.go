@@ -27,8 +27,9 @@ type RecallRow struct {
 	// Rival compares the hit with the newer hit that best matches the same words.
 	Rival     Pair
 	Staleness struct{ Outmatched, RivalScore, Newest, Newer, Superseded float32 }
-	// Change has the probability of the link by which the hit has an older entry's match, and its own link's times OfBest.
-	Change  struct{ Inherited, OutdatedMatch float32 }
+	// Change has the probability of the link by which the hit has an older entry's match, and
+	// the probability that it is out of date on what is asked: its own link's, times Covered.
+	Change  struct{ Inherited, Covered, Stale float32 }
 	Context struct{ Full, Entries, BestLeft float32 }
 }
 
@@ -110,7 +111,7 @@ func (q *question) share(words uint64) (sum float32) {
 func (q *question) fillMatch(r *RecallRow, h *memory.Hit) {
 	m, e := &r.Match, h.Entry
 	m.Score, m.OfBest = log1p(h.Score), h.Score/q.best.Score
-	r.Change.Inherited, r.Change.OutdatedMatch = h.Inherited, r.Link.Outdated*m.OfBest
+	r.Change.Inherited, r.Change.Covered, r.Change.Stale = h.Inherited, h.Covered, r.Link.Outdated*h.Covered
 	m.Content, m.Topic = Ratio(h.Content, q.bestContent), Ratio(h.Topic, q.bestTopic)
 	m.Coverage, m.Words = q.share(h.Matched), LogOf(bits.OnesCount64(h.Matched&^q.names))
 	for rest := h.Matched; rest != 0; rest &= rest - 1 {

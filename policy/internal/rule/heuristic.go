@@ -101,7 +101,7 @@ func (h *heuristic) scoreEvict(d *contract.Decision, out []float32) {
 	}
 }
 
-// likely is the probability from which a rule takes an entry to be out of date, and leaves it out.
+// likely is the probability from which a rule takes an entry to be out of date on a question, and leaves it out.
 const likely = 0.5
 
 func (h *heuristic) scoreRecall(d *contract.Decision, out []float32) {
@@ -116,7 +116,7 @@ func (h *heuristic) scoreRecall(d *contract.Decision, out []float32) {
 	for i, c := range d.Candidates {
 		if c.Action == contract.Skip {
 			out[i] = stop
-		} else if feature.As[feature.RecallRow](d.Row(c.Row)).Link.Outdated > likely {
+		} else if feature.As[feature.RecallRow](d.Row(c.Row)).Change.Stale > likely {
 			out[i] = -1
 		} else if relevance := relevanceOf(d, c.Row); h.rank == nil || relevance <= stop {
 			out[i] = relevance
