@@ -22,7 +22,8 @@ func (a *Agent) Hear(m Message) (*memory.Entry, error) {
 
 // Put is an edit that the caller has decided on, not the policy. It removes the entries with
 // the IDs replaced, pinned or not, and adds facts. Each keeps its ID, which must then be free, or is
-// given the next if that is 0. Each absorbs an entry with the same text. An eviction may then be pending.
+// given the next if that is 0. Each absorbs an entry with the same text. With no
+// facts, what the removed entries outdated stays. An eviction may then be pending.
 func (a *Agent) Put(facts []*memory.Entry, replaced []uint64) error {
 	c := &a.core
 	if c.Pending != nil {
@@ -58,8 +59,19 @@ func (a *Agent) Put(facts []*memory.Entry, replaced []uint64) error {
 		removed = nil
 	}
 	if removed != nil {
+		a.cutLinks(replaced)
 		c.Commit(nil, removed...)
 	}
 	c.OfferEviction()
 	return nil
+}
+
+// cutLinks frees the older entries that are linked to any of newer.
+func (a *Agent) cutLinks(newer []uint64) {
+	for _, e := range a.core.Store.Entries() {
+		links := &e.Arrival.OutdatedBy
+		if kept := slices.DeleteFunc(links[:], func(l memory.Link) bool { return l.ID != 0 && slices.Contains(newer, l.ID) }); len(kept) < len(links) {
+			policy.Describe(e)
+		}
+	}
 }

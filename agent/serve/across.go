@@ -28,7 +28,7 @@ func (m *Memory) RecallAcross(ctx context.Context, scopes []string, q Query) (r 
 		}
 	}
 	if len(shares) == 1 {
-		err = m.fill(ctx, shares[0], q, -1)
+		err = m.fill(ctx, shares[0], q, wholeBudget)
 	} else {
 		err = m.divide(ctx, shares, q)
 	}
@@ -68,9 +68,9 @@ func (m *Memory) divide(ctx context.Context, shares []*share, q Query) error {
 	room := cmp.Or(q.MaxTokens, m.Policy().Context)
 	for _, sh := range shares {
 		left, err := readScope(ctx, m, sh.scope, func(s *scope) (int, error) {
-			_, left := s.standing(q, room)
+			standing, left, _ := s.standing(q, room)
 			most, _ := s.policy.settings.Offered()
-			for _, h := range s.agent.Store().SearchAmong(memory.Query{Doc: memory.Analyse(q.Text), Limit: most, FunctionWords: 1}, s.newFinding(q).keep, nil) {
+			for _, h := range s.agent.Store().SearchAmong(memory.Query{Doc: memory.Analyse(q.Text), Limit: most, FunctionWords: 1}, s.newFinding(q, standing).keep, nil) {
 				sh.demand += h.Entry.Size
 			}
 			return left, nil

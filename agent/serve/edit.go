@@ -97,6 +97,8 @@ func (s *scope) changeable(t subject, id string) ([]*memory.Entry, error) {
 	entries := s.entriesOf(t)
 	if len(entries) == 0 {
 		return nil, notHeld(id)
+	} else if t.line.Role == database.TaskRole {
+		return nil, refuse(ErrInvalid, "%q is a task, whose lessons and tools can only be pinned or erased", t.line.ID)
 	}
 	return entries, s.checkNotWriters(entries)
 }

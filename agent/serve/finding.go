@@ -18,14 +18,15 @@ type finding struct {
 	stopped  bool // the policy chose to take no more
 }
 
-func (s *scope) newFinding(q Query) *finding {
+// newFinding searches among what passes q's filter, less the standing facts that are shown already.
+func (s *scope) newFinding(q Query, shown []*memory.Entry) *finding {
 	f := &finding{query: q, costs: map[*memory.Entry]int{}}
 	if q.Filter == (Filter{}) && len(s.always)+len(s.labels)+len(s.transcript.labels) == 0 && !s.policy.settings.Lookup {
 		return f
 	}
 	standing := map[uint64]bool{} // by text, since the transcript has them too
-	for id := range s.always {
-		standing[s.agent.Store().Get(id).Doc.Hash] = true
+	for _, e := range shown {
+		standing[e.Doc.Hash] = true
 	}
 	f.passedAs = s.sieve(q.Filter)
 	f.keep = func(e *memory.Entry) bool { return !standing[e.Doc.Hash] && f.passedAs(e) != 0 }
@@ -68,7 +69,7 @@ func (f *finding) gapIn(s *scope, shown []*memory.Entry, room int) gap {
 	g, entries := gap{standing: f.standing}, s.agent.Store().Entries()
 	for i, e := range f.hits {
 		// A policy that stopped might not have wanted the rest, but was never offered a best hit that is too long.
-		if (!f.stopped || i == 0) && f.costs[e] > room && !slices.ContainsFunc(shown, func(other *memory.Entry) bool { return other.ID == e.ID }) {
+		if (!f.stopped || i == 0) && f.costs[e] > room && !s.always[e.ID] && !slices.ContainsFunc(shown, func(other *memory.Entry) bool { return other.ID == e.ID }) {
 			g.hits++
 		}
 	}

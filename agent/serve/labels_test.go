@@ -135,3 +135,16 @@ func TestRedactionComesBeforeStorage(t *testing.T) {
 		t.Error("a secret is in the file")
 	}
 }
+
+func TestLinksHoldForStandingFactsAndOutlastExpiry(t *testing.T) {
+	const old, recent = "My rent is 900 a month with the garage included.", "My rent has gone up to 950 now."
+	linking := inParts(rule("fifo", 500, 200))
+	linking.Settings.LinkChanges = true
+	f := start(t, Options{Policy: linking})
+	id := f.observe(Message{Text: old, Always: true}).ID
+	next := f.observe(Message{Text: recent, Time: noon.AddDate(0, 1, 0)}).ID
+	wantTexts(t, f.ask("zebra").Entries, old, recent)
+	must(f.Pin(t.Context(), "ana", id, false))
+	must(f.Update(t.Context(), "ana", next, Update{Expires: &noon}))
+	wantTexts(t, f.held(), old)
+}

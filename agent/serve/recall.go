@@ -55,7 +55,9 @@ type answer struct {
 	gap     gap
 }
 
-// answer recalls within a budget or, if that is negative, within the query's.
+// wholeBudget stands for the query's own budget, where no other scope shares it.
+const wholeBudget = -1
+
 func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int) (answer, error) {
 	s.Recalls++
 	line := &database.Recall{
@@ -63,13 +65,13 @@ func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int) (ans
 		Number: s.Recalls, ID: fmt.Sprintf("%d-%.12s", s.Recalls, rand.Text()),
 		After: s.Events, Asked: time.Now(), Policy: s.policy.Name + " " + s.policy.Hash, Query: q.Text,
 	}
-	bounded := q.MaxTokens > 0 || budget >= 0
-	if budget < 0 {
+	bounded := q.MaxTokens > 0 || budget != wholeBudget
+	if budget == wholeBudget {
 		budget = cmp.Or(q.MaxTokens, s.policy.Context)
 	}
-	standing, room := s.standing(q, budget)
-	f := s.newFinding(q)
-	f.standing = len(s.always) - len(standing)
+	standing, room, left := s.standing(q, budget)
+	f := s.newFinding(q, standing)
+	f.standing = left
 	x := &trace.Explorer{Rate: m.options.Explore, Seed: hash.Mix(hash.Mix(m.options.Seed, hash.String(s.Name)), uint64(s.Recalls))}
 	x.Settings, x.Lottery.Budget, x.Cost = s.policy.settings, room, q.cost
 	shown, err := s.retrieve(ctx, line, x, f)
@@ -91,16 +93,24 @@ func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int) (ans
 	return a, s.db.Commit(&database.Change{Scope: s.Scope, Recall: line})
 }
 
-// standing returns the standing facts that fit a budget, the newest first, and the room left.
-func (s *scope) standing(q Query, budget int) (facts []*memory.Entry, room int) {
+// standing returns the standing facts that fit a budget, the newest first, the room left, and how
+// many did not fit. One that may be outdated comes with the newer entry.
+func (s *scope) standing(q Query, budget int) (shown []*memory.Entry, room, left int) {
+	store := s.agent.Store()
 	room = budget
 	for _, id := range slices.Backward(slices.Sorted(maps.Keys(s.always))) {
-		e := s.agent.Store().Get(id)
-		if cost := q.cost(e); cost <= room {
-			facts, room = append(facts, e), room-cost
+		group := slices.DeleteFunc(store.WithNewer([]*memory.Entry{store.Get(id)}, nil), func(e *memory.Entry) bool { return slices.Contains(shown, e) })
+		cost := 0
+		for _, e := range group {
+			cost += q.cost(e)
+		}
+		if cost > room {
+			left++
+		} else {
+			shown, room = append(shown, group...), room-cost
 		}
 	}
-	return facts, room
+	return shown, room, left
 }
 
 // cost is what an entry takes of the query's budget. No o200k token spans a

@@ -65,6 +65,11 @@ func TestAVectorIsErasedWithItsText(t *testing.T) {
 	if !strings.Contains(f.fileBytes(), stored) {
 		t.Fatal("the vector is not stored in its packed form")
 	}
+	part := f.held()[1].Part
+	must(f.Update(t.Context(), "ana", part, Update{Text: new("I have no locker.")}))
+	f.wantVectors(model)
+	wantTexts(t, must(f.Restore(t.Context(), "ana", part)).Entries, secret)
+	f.wantVectors(model)
 	check(t, f.Forget(t.Context(), "ana", ids[1]))
 	if strings.Contains(f.fileBytes(), stored) {
 		t.Error("the vector outlived its text")

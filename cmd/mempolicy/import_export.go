@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -28,22 +27,24 @@ func readExport(path string) (*serve.Export, error) {
 	if first, _ := decoder.Token(); first != json.Delim('{') {
 		return nil, nil
 	}
-	x, found := new(serve.Export), 0
-	fields := map[any]any{"scope": &x.Scope, "entries": &x.Entries, "transcript": &x.Transcript, "tools": &x.Tools, "tasks": &x.Tasks}
-	for err == nil && decoder.More() {
+	x, fields, found := new(serve.Export), map[string]json.RawMessage{}, 0
+	for err == nil && decoder.More() { // key by key, to know one that is cut short
 		var key json.Token
-		if key, err = decoder.Token(); err != nil {
-			break
+		if key, err = decoder.Token(); err == nil {
+			var value json.RawMessage
+			err = decoder.Decode(&value)
+			fields[fmt.Sprint(key)] = value
 		}
 		if key == "entries" || key == "transcript" || key == "scope" || key == "recalls" {
 			found++
 		}
-		if err = decoder.Decode(cmp.Or(fields[key], any(new(json.RawMessage)))); err != nil {
-			err = fmt.Errorf("%v: %w", key, err)
-		}
 	}
 	if err == nil {
 		_, err = decoder.Token()
+	}
+	if err == nil && found >= 2 {
+		whole, _ := json.Marshal(fields) // each is valid
+		err = json.Unmarshal(whole, x)
 	}
 	switch {
 	case found < 2:
@@ -59,7 +60,7 @@ func readExport(path string) (*serve.Export, error) {
 }
 
 func importExport(cmd *cobra.Command, f *memoryFlags, scope string, x *serve.Export, dryRun bool) error {
-	counts := fmt.Sprintf("%d messages, %d entries and %d tools", len(x.Transcript), len(x.Entries), len(x.Tools))
+	counts := fmt.Sprintf("%d messages, %d entries, %d tools and %d tasks", len(x.Transcript), len(x.Entries), len(x.Tools), len(x.Tasks))
 	if dryRun {
 		fmt.Fprintf(cmd.OutOrStdout(), "scope %q: would add %s\n", scope, counts)
 		return nil

@@ -190,6 +190,7 @@ func TestBadRequestsSayWhyAndChangeNothing(t *testing.T) {
 		{observe, `{"text": "a", "metadata": [1]}`, 400, `give an object`},
 		{observe, `{"text": "a", "metadata": {"k": "` + strings.Repeat("x", 4096) + `"}}`, 400, `limit is 4096`},
 		{observe, `{"text": "a", "expires": "soon"}`, 400, `like 2024-03-15`},
+		{observe, `{"text": "a", "expires": 3600}`, 400, `duration`},
 		{observe, `{"text": "a", "replaces": "x"}`, 404, `no entry`},
 		{"POST /v1/scopes/a/messages", `{"messages": [{"text": "a"}, {"content": "b"}]}`, 400, `message 2`},
 		{"POST /v1/scopes/a/messages", `{"messages": [{"text": "a"}, {"text": "b", "replaces": "x"}]}`, 404, `message 2`},

@@ -89,6 +89,9 @@ func (e *expiry) UnmarshalJSON(b []byte) error {
 	if string(b) == `"never"` {
 		return nil
 	}
+	if seconds, err := strconv.ParseFloat(string(b), 64); err == nil && seconds < 1e9 && (seconds < 2e7 || seconds >= 3e7) {
+		return invalid("expires is %s, which looks like a duration; give the time itself, like 2031-03-15T09:30:00Z", b)
+	}
 	return (*moment)(e).UnmarshalJSON(b)
 }
 
