@@ -96,7 +96,13 @@ type tool struct {
 }
 
 func toolOf(op operation) tool {
-	return tool{operation: op, takes: toolSchemaOf(op.input()), gives: undescribed(op.output().CloneSchemas())}
+	t := tool{operation: op, takes: toolSchemaOf(op.input()), gives: undescribed(op.output().CloneSchemas())}
+	if op.name == "import_scope" { // nobody writes an export field by field, and its schema is long and deep
+		t.takes = &toolSchema{Type: "object", Required: []string{"export_json"}, Properties: map[string]*toolSchema{
+			"export_json": {Type: "string", Description: "JSON in a string: all that export_scope gave", standsFor: everyKey},
+		}}
+	}
+	return t
 }
 
 var allTools = sync.OnceValue(func() (tools []tool) {

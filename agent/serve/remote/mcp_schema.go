@@ -20,6 +20,9 @@ type toolSchema struct {
 	standsFor string
 }
 
+// everyKey is what an input stands for if it holds an object of all the others.
+const everyKey = "*"
+
 // plainTypes are in order of preference, for an input that may have several.
 var plainTypes = []string{"array", "string", "number", "integer", "boolean", "object"}
 
@@ -82,15 +85,29 @@ func (t *toolSchema) restore(args arguments) (err error) {
 				return err
 			}
 		default:
-			var text string
-			if json.Unmarshal(value, &text) != nil || !json.Valid([]byte(text)) {
+			if delete(args, key); !property.unpack(value, args) {
 				return invalid("%s is %.60s; give %s", key, value, property.Description)
 			}
-			delete(args, key)
-			args[property.standsFor] = []byte(text)
 		}
 	}
 	return nil
+}
+
+// unpack adds what a string of JSON stands for to args, and reports whether it could.
+func (t *toolSchema) unpack(value json.RawMessage, args arguments) bool {
+	var text string
+	var all arguments
+	switch {
+	case json.Unmarshal(value, &text) != nil || !json.Valid([]byte(text)):
+		return false
+	case t.standsFor != everyKey:
+		args[t.standsFor] = []byte(text)
+	case json.Unmarshal([]byte(text), &all) != nil:
+		return false
+	}
+	delete(all, "scope") // only the call says which it is for
+	maps.Copy(args, all)
+	return true
 }
 
 // restoreWithin leaves a value of the wrong shape for the operation to refuse.

@@ -57,8 +57,8 @@ func (c mcpClient) expect(tool, args, want string) *mcp.CallToolResult {
 func TestHintsSayWhatCanTakeSomethingAway(t *testing.T) {
 	want := map[string][]string{
 		"reads":    {"export_scope", "get_entry", "list_entries", "list_scopes", "list_tools", "recall", "search_transcript"},
-		"adds":     {"import_scope", "pin", "run_tool", "unpin"},
-		"destroys": {"add_tool", "feedback", "forget", "forget_scope", "forget_tool", "observe", "observe_all", "restore_entry", "update_entry"},
+		"adds":     {"import_scope", "pin", "run_tool", "try_tool", "unpin"},
+		"destroys": {"add_tool", "begin_task", "feedback", "finish_task", "forget", "forget_scope", "forget_tool", "observe", "observe_all", "restore_entry", "update_entry"},
 	}
 	got := map[string][]string{}
 	for _, tool := range connectMCP(t, startMCP(t)+"/mcp").tools() {
@@ -99,7 +99,7 @@ func TestEachFeatureThroughThePlainSchemas(t *testing.T) {
 	c.expect("get_entry", `{"id": "b"}`, `"restored":true`)
 	c.expect("search_transcript", `{"limit": 1}`, `"messages":[{"id":"b"`)
 	export := c.expect("export_scope", `{}`, `"scope":"default"`).Content[0].(*mcp.TextContent).Text
-	c.expect("import_scope", strings.Replace(export, `"default"`, `"copy"`, 1), `"messages":2`)
+	c.expect("import_scope", string(must(json.Marshal(object{"scope": "copy", "export_json": export}))), `"messages":2`)
 	c.expect("list_scopes", `{}`, `"name":"copy"`)
 	c.expect("recall", `{"query": "Atlas", "scope": "new", "scopes": ["copy"]}`, `"metadata":{"n":9007199254740993},"scope":"copy"`)
 }
@@ -112,7 +112,9 @@ func TestALimitedTokenHoldsForEveryTool(t *testing.T) {
 	server := httptest.NewServer(HandlerWithTokens(m, map[string]serve.Access{"ana": {Write: []string{"ana"}, Read: []string{"team"}}}))
 	t.Cleanup(server.Close)
 	needed := map[string]any{"text": "bees", "query": "bees", "id": "m", "recall_id": "1-A", "name": "t", "language": "javascript", "code": "1",
-		"messages": []any{object{"text": "bees"}}, "entries": []any{}, "transcript": []any{object{"text": "bees"}}}
+		"messages": []any{object{"text": "bees"}}, "export_json": `{"entries": [], "transcript": [{"text": "bees"}]}`,
+		"request": "Count.", "task_id": "m", "success": true,
+		"tool": object{"description": "Counts.", "language": "javascript", "code": "1", "tests": []any{object{"input": "a", "output": "1"}}}}
 	for _, path := range []string{"team/mcp", "team/mcp?tools=chat", "bo/mcp", "bo/mcp?tools=chat"} {
 		c := bearer("ana").connect(t, server.URL+"/v1/scopes/"+path)
 		for _, tool := range c.tools() {
