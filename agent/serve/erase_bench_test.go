@@ -32,7 +32,7 @@ func fillFile(b *testing.B, path string, size int64) (scopes int) {
 func BenchmarkOthersDuringAnErase(b *testing.B) {
 	f := &fixture{t: b, path: filepath.Join(b.TempDir(), "m.db")}
 	old, said := fillFile(b, f.path, 200e6), chatter(2, 1000)
-	f.Memory = must(Open(f.path, Options{}))
+	f.Memory = must(Open(f.path, Options{Policy: replacing()}))
 	defer f.Close()
 	for _, kind := range []string{"message", "scope"} {
 		b.Run(kind, func(b *testing.B) {

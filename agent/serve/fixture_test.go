@@ -37,6 +37,13 @@ func rule(name string, memory, context int) *policy.File {
 	return f
 }
 
+// replacing is a rule on parts that replaces a fact by one that contradicts it.
+func replacing() *policy.File {
+	f := inParts(rule("mem0-style", 4096, 1024))
+	f.Policy.Params = map[string]float64{"user_only": 0, "floor": 0}
+	return f
+}
+
 func withLookups(f *policy.File) *policy.File {
 	f.Settings.Lookup, f.Settings.LookupPrice, f.Policy.Params = true, 100, map[string]float64{"lookup": 1}
 	return f

@@ -25,7 +25,7 @@ func wantRemovals(t *testing.T, removals []Removal, want ...string) {
 }
 
 func TestAReplacementIsNamedAndCanBeUndone(t *testing.T) {
-	f := start(t, Options{})
+	f := start(t, Options{Policy: replacing()})
 	old := f.say("I live in Lisbon. I keep bees.")[0]
 	move := Message{ID: "move", Text: "I moved to Oslo.", Time: noon.AddDate(0, 1, 0)}
 	for range 2 { // a retry is told too
@@ -75,7 +75,7 @@ func TestCorrectionsKeepTheIDAndAreUndoneOneByOne(t *testing.T) {
 }
 
 func TestAnExplicitReplacementInheritsAndIsUndoneWhole(t *testing.T) {
-	f := start(t, Options{})
+	f := start(t, Options{Policy: replacing()})
 	observations := must(f.ObserveAll(t.Context(), "ana", []Message{{ID: "a", Text: "I am vegan.", Always: true}, {Text: "Fish is fine now.", Replaces: "a"}}))
 	wantRemovals(t, observations[1].Removed.All(), "corrected: I am vegan.")
 	wantTexts(t, f.ask("zebra").Entries, "Fish is fine now.")

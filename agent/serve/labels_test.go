@@ -38,7 +38,7 @@ func TestAStandingFactIsInEveryRecall(t *testing.T) {
 
 func TestFilters(t *testing.T) {
 	const friday, monday, later = "The deadline is Friday.", "The deadline is Monday.", "We missed the deadline."
-	for _, p := range []Options{{}, {Policy: withLookups(rule("fifo", 500, 200))}} {
+	for _, p := range []Options{{Policy: replacing()}, {Policy: withLookups(rule("fifo", 500, 200))}} {
 		f := start(t, p)
 		f.observe(Message{Text: friday, Metadata: project("atlas")})
 		f.observe(Message{Text: monday, Metadata: project("borealis")})
@@ -71,7 +71,7 @@ func TestAMessageReplacesNothingThatItsLabelsSetApart(t *testing.T) {
 		"another project":  {Message{Metadata: project("borealis")}, 2},
 		"it expires":       {Message{Expires: time.Now().Add(time.Hour)}, 2},
 	} {
-		f := start(t, Options{})
+		f := start(t, Options{Policy: replacing()})
 		f.observe(Message{Text: "I live in Lisbon.", Metadata: project("atlas")})
 		c.next.Text, c.next.Time = "I moved to Oslo.", noon.AddDate(0, 1, 0)
 		if f.observe(c.next); len(f.held()) != c.want {
@@ -106,7 +106,7 @@ func TestExpiry(t *testing.T) {
 }
 
 func TestAContextHasTheSendersDate(t *testing.T) {
-	f := start(t, Options{})
+	f := start(t, Options{Policy: replacing()})
 	f.observe(Message{Text: "I live in Osaka.", Time: time.Date(2024, 3, 10, 7, 30, 0, 0, time.FixedZone("JST", 9*3600))})
 	f.restart()
 	context := f.ask("Osaka").Context

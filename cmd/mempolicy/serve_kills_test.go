@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
 // A loadClient fills one scope, and remembers what was acknowledged.
@@ -142,6 +143,10 @@ func paddedFormat1(t *testing.T) []byte {
 	return orPanic(os.ReadFile(path))
 }
 
+// oldContent gives a file's soundness, and what paddedFormat1 added to it.
+const oldContent = `SELECT format('%s, %d entries and %s', (SELECT * FROM pragma_integrity_check), (SELECT count(*) FROM entries WHERE scope LIKE 'old%'),
+	(SELECT group_concat(scope || id || text ORDER BY scope, event) FROM messages WHERE scope LIKE 'old%'))`
+
 // killOnFirstWrite starts a server on a file of format 1, and kills it as its upgrade reaches the log.
 func killOnFirstWrite(t *testing.T, path string) {
 	cmd := programCommand(t, "serve", "--addr", "127.0.0.1:0", "--db", path)
@@ -161,8 +166,11 @@ type toll struct{ kills, inUpgrades, inErases, acknowledged, erases atomic.Int64
 // killRepeatedly takes one file from format 1 through some kills, and checks it.
 func killRepeatedly(t *testing.T, old []byte, kills int, rng *rand.Rand, sum *toll) {
 	path, file := filepath.Join(t.TempDir(), "m.db"), filepath.Join(t.TempDir(), "p.json")
-	writeText(t, file, string(orPanic(builtinWith(120, 60, true).Encode())))
+	tight := ruleAsEvaluated(orPanic(policy.FindRule("mem0-style"))) // a rule that both replaces and evicts
+	tight.Settings.Memory, tight.Settings.Context, tight.Settings.Parts = 120, 60, true
+	writeText(t, file, string(orPanic(tight.Encode())))
 	writeText(t, path, string(old))
+	before := queryFile(path, oldContent)
 	if killOnFirstWrite(t, path); queryFile("file:"+path+"?mode=ro", "PRAGMA user_version") == "1" {
 		sum.inUpgrades.Add(1)
 	}
@@ -207,9 +215,8 @@ func killRepeatedly(t *testing.T, old []byte, kills int, rng *rand.Rand, sum *to
 		e.check(t, m)
 		sum.erases.Add(int64(e.erased))
 	}
-	const summary = "SELECT format('%d old entries, %s', (SELECT count(*) FROM entries WHERE scope LIKE 'old%'), (SELECT * FROM pragma_integrity_check))"
-	if got := queryFile("file:"+path+"?mode=ro", summary); got != "400 old entries, ok" {
-		t.Errorf("the file has %s", got)
+	if after := queryFile("file:"+path+"?mode=ro", oldContent); after != before {
+		t.Errorf("the file had %.200s, and now has %.200s", before, after)
 	}
 }
 

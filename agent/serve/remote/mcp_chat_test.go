@@ -12,7 +12,9 @@ import (
 )
 
 func TestAChatFromFirstFactToErasure(t *testing.T) {
-	server := httptest.NewServer(Handler(open(t, serve.Options{}), ""))
+	inParts := fifo(500)
+	inParts.Settings.Parts = true
+	server := httptest.NewServer(Handler(open(t, serve.Options{Policy: inParts}), ""))
 	t.Cleanup(server.Close)
 	chat, team := connectMCP(t, server.URL+"/v1/scopes/ana/mcp?tools=chat&also=team"), connectMCP(t, server.URL+"/mcp?tools=chat")
 	chat.expect("recall", `{"query": "bees"}`, "(the memory holds nothing)")
