@@ -106,6 +106,8 @@ func gather(shares []*share) Recollection {
 		}
 	}
 	r.Context = contextOf(lines)
-	r.Reason, r.Note = g.explain()
+	if r.Reason, r.Note = g.explain(); g.reason < complete && len(r.Entries) > 0 {
+		r.Note = "besides the standing facts, " + r.Note
+	}
 	return r
 }

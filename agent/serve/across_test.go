@@ -25,6 +25,12 @@ func TestARecallSaysWhyItIsEmptyOrCut(t *testing.T) {
 	if got = append(got, reason(Query{Text: "keep bees"})); !slices.Equal(got, []string{"empty", "no_match", "cut", "cut", "", ""}) {
 		t.Errorf("the reasons are %q", got)
 	}
+	f.observe(Message{Text: "Answer in Welsh.", Always: true})
+	for want, q := range map[string]Query{"no_match": {Text: "zebra"}, "filtered": {Text: "bees", Filter: Filter{Metadata: project("x")}}} {
+		if r := must(f.Recall(t.Context(), "ana", q)); r.Reason != want || !strings.HasPrefix(r.Note, "besides the standing facts") {
+			t.Errorf("a recall of only a standing fact says %q, %q, want %s", r.Reason, r.Note, want)
+		}
+	}
 }
 
 func TestScopesShareOneBudget(t *testing.T) {

@@ -76,13 +76,13 @@ func (f *finding) gapIn(s *scope, shown []*memory.Entry, room int) gap {
 	switch {
 	case g.standing+g.hits > 0:
 		g.reason = cut
-	case len(shown)+len(s.always) > 0:
+	case len(shown) > 0:
 		g.reason = complete
 	case len(f.hits) > 0:
 		g.reason = declined
 	case len(entries) == 0:
 		g.reason = empty
-	case f.keep != nil && !slices.ContainsFunc(entries, f.keep):
+	case f.query.Filter != (Filter{}) && !slices.ContainsFunc(entries, f.keep):
 		g.reason = filtered
 	default:
 		g.reason = noMatch

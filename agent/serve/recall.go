@@ -34,7 +34,7 @@ type Recollection struct {
 	ID      string  `json:"recall_id" jsonschema:"names this recall in feedback"`
 	Context string  `json:"context" jsonschema:"the entries as dated lines, oldest first, with the parts of a message on one line, ready for a prompt"`
 	Entries []Entry `json:"entries" jsonschema:"standing facts, and then the rest in the order that the policy chose them"`
-	Reason  string  `json:"reason,omitempty" jsonschema:"why there is nothing, or less than there might be: empty, filtered, no_match, declined or cut"`
+	Reason  string  `json:"reason,omitempty" jsonschema:"why there is nothing but standing facts, or less than there might be: empty, filtered, no_match, declined or cut"`
 	Note    string  `json:"note,omitempty" jsonschema:"the reason in words"`
 	// IDs is set for a recall over several scopes, each of which takes its own feedback.
 	IDs map[string]string `json:"recall_ids,omitempty" jsonschema:"the recall_id for each of several scopes"`

@@ -31,11 +31,24 @@ Do not copy a live database with cp: its latest changes are in another file besi
 			if err := db.Backup(cmd.Context(), out); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), "wrote", out)
-			return nil
+			return describeBackup(cmd, out)
 		},
 	}
 	cmd.Flags().StringVar(&path, "db", defaultDatabase, "the SQLite `FILE` to copy")
 	cmd.Flags().StringVar(&out, "out", "", "write the copy to this new `FILE`")
 	return cmd
+}
+
+// describeBackup reads the copy back, so that one of the wrong or an empty file shows.
+func describeBackup(cmd *cobra.Command, path string) error {
+	db, err := database.Read(path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	scopes, err := db.Scopes()
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "wrote %s; scopes: %d\n", path, len(scopes))
+	}
+	return err
 }

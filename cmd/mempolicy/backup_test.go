@@ -29,7 +29,9 @@ func TestALiveDatabaseIsBackedUpAndAScopeIsMoved(t *testing.T) {
 	defer live.Close()
 	orPanic(live.ObserveAll(t.Context(), "ana", []serve.Message{{Text: "I live in Lisbon. I keep bees."}, {Text: "I cannot eat gluten.", Always: true}}))
 	held := orPanic(live.Entries(t.Context(), "ana"))
-	mustRun(t, "backup", "--db", "live.db", "--out", "backups/a.db")
+	if got := mustRun(t, "backup", "--db", "live.db", "--out", "backups/a.db"); !strings.Contains(got, "scopes: 1") || len(orPanic(os.ReadDir("backups"))) != 1 {
+		t.Errorf("backup printed %q, and should leave one file", got)
+	}
 	if got := entriesIn(t, "backups/a.db", "ana"); !slices.Equal(got, held) {
 		t.Errorf("the backup holds %v, want %v", got, held)
 	}

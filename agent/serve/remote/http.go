@@ -135,7 +135,7 @@ func parseArguments(object []byte) (arguments, error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, invalid("the body is not JSON at byte %d: %w", syntax.Offset, err)
 	} else if err != nil {
-		return nil, invalid(`the body is %.40s; send one object, like {"text": "..."}`, object)
+		return nil, invalid(`the body is %.40s; send one object, like {"text": "..."} or {"messages": [...]}`, object)
 	}
 	return args, nil
 }

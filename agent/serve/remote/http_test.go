@@ -197,7 +197,7 @@ func TestBadRequestsSayWhyAndChangeNothing(t *testing.T) {
 		{"POST /v1/scopes/a/messages", `{"messages": [` + strings.Repeat(`{},`, 1000) + `{}]}`, 400, `limit is 1000`},
 		{"POST /v1/scopes/a/import", `{"transcript": [{"id": "a", "text": "a"}], "entries": [{"id": "b", "text": "b"}]}`, 400, `transcript lacks`},
 		{"PATCH /v1/scopes/a/entries/x", `{}`, 400, `nothing to change`},
-		{recall, `{"query": "a", "filter": {"project": "x"}}`, 400, `metadata`},
+		{recall, `{"query": "a", "filter": {"project": "x"}}`, 400, `a whole filter is like`},
 		{recall, `{"query": "a", "filter": {"from": "2024-01-02", "until": "2024-01-02"}}`, 400, `not after`},
 		{recall, `{"query": "a", "max_tokens": 0}`, 400, `1 or more`},
 		{recall, `{"query": "a", "max_tokens": -1}`, 400, `1 or more`},

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -26,7 +27,11 @@ type filterInput struct {
 var filterSchema = sync.OnceValue(schemaOf[filterInput])
 
 func (f *filterInput) UnmarshalJSON(b []byte) error {
-	return decodeWithin(b, f, filterSchema(), "filter")
+	err := decodeWithin(b, f, filterSchema(), "filter")
+	if errors.Is(err, serve.ErrInvalid) { // other memories take a filter's values bare
+		return fmt.Errorf(`%w; a whole filter is like {"metadata": {"project": "atlas"}, "from": "2024-03-01"}`, err)
+	}
+	return err
 }
 
 type unboundKey struct{}
