@@ -31,7 +31,15 @@ type serverProcess struct {
 }
 
 func startServer(t *testing.T, flags ...string) *serverProcess {
-	s := &serverProcess{t: t, cmd: programCommand(t, append([]string{"serve", "--addr", "127.0.0.1:0"}, flags...)...)}
+	return launch(t, serveCommand(t, flags...))
+}
+
+func serveCommand(t *testing.T, flags ...string) *exec.Cmd {
+	return programCommand(t, append([]string{"serve", "--addr", "127.0.0.1:0"}, flags...)...)
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) *serverProcess {
+	s := &serverProcess{t: t, cmd: cmd}
 	s.log = bufio.NewScanner(orPanic(s.cmd.StderrPipe()))
 	if err := s.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -61,17 +69,22 @@ func (s *serverProcess) kill() {
 
 type requestBody = map[string]any
 
-// try returns an error only if no whole answer came. A refusal fails the test.
-func (s *serverProcess) try(route string, body requestBody, answer any) error {
+func (s *serverProcess) send(route string, body requestBody) (status int, text []byte, err error) {
 	method, path, _ := strings.Cut(route, " ")
 	response, err := http.DefaultClient.Do(orPanic(http.NewRequest(method, s.url+path, bytes.NewReader(orPanic(json.Marshal(body))))))
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s: %s", route, response.Status, text)
+	text, err = io.ReadAll(response.Body)
+	return response.StatusCode, text, err
+}
+
+// try returns an error only if no whole answer came. A refusal fails the test.
+func (s *serverProcess) try(route string, body requestBody, answer any) error {
+	status, text, err := s.send(route, body)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("%s: %d: %s", route, status, text)
 		s.t.Error(err)
 	}
 	if err != nil || answer == nil {

@@ -106,10 +106,14 @@ func (e *eraser) work(s *serverProcess, rounds chan<- struct{}) {
 	}
 }
 
+func bytesOfDatabase(path string) []byte {
+	log, _ := os.ReadFile(path + "-wal") // there may be none
+	return append(orPanic(os.ReadFile(path)), log...)
+}
+
 // checkBytes looks at the files as the kill has left them.
 func (e *eraser) checkBytes(t *testing.T, path string) {
-	log, _ := os.ReadFile(path + "-wal") // there may be none
-	all := append(orPanic(os.ReadFile(path)), log...)
+	all := bytesOfDatabase(path)
 	for round := range e.erased {
 		if bytes.Contains(all, []byte(e.secret(round))) {
 			t.Errorf("%s was erased, and is in the file", e.secret(round))
@@ -149,7 +153,7 @@ const oldContent = `SELECT format('%s, %d entries and %s', (SELECT * FROM pragma
 
 // killOnFirstWrite starts a server on a file of format 1, and kills it as its upgrade reaches the log.
 func killOnFirstWrite(t *testing.T, path string) {
-	cmd := programCommand(t, "serve", "--addr", "127.0.0.1:0", "--db", path)
+	cmd := serveCommand(t, "--db", path)
 	orPanic(0, cmd.Start())
 	defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {

@@ -1,12 +1,18 @@
 package database
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // The errors that pass once the disk, or another program, allows.
@@ -28,10 +34,13 @@ func blameDisk(err error) error {
 	return err
 }
 
-// Check returns an error if the file cannot be read, or if the disk has refused a write and still does.
+// Check returns an error if the file cannot be read, if its folder has no room, or if the disk has refused a write and still does.
 func (db *DB) Check() error {
-	if _, err := db.Size(); err != nil || !db.writer.refused.Load() {
+	if _, err := db.Size(); err != nil {
 		return err
+	}
+	if !db.writer.refused.Load() {
+		return checkRoom(filepath.Dir(db.writer.logPath))
 	}
 	// A small write can fit where the refused one began.
 	err := db.writer.write(func(tx *transaction) {
@@ -39,5 +48,18 @@ func (db *DB) Check() error {
 		tx.set("probe", nil)
 	})
 	db.writer.refused.Store(err != nil)
+	return err
+}
+
+// checkRoom finds a full disk before a request does, and holds up no write.
+func checkRoom(folder string) error {
+	probe, err := os.CreateTemp(folder, atomicfile.Pattern)
+	if err == nil {
+		_, err = probe.Write(make([]byte, 16<<10))
+		err = cmp.Or(err, probe.Close(), os.Remove(probe.Name()))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok { // without the path, since the check needs no token
+		return fmt.Errorf("%w (%w)", ErrDisk, failure.Err)
+	}
 	return err
 }

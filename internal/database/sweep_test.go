@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 func fileHas(path, text string) bool {
@@ -113,6 +115,22 @@ func TestCheckFailsWhileTheDiskIsFull(t *testing.T) {
 	}
 	limit(5000)
 	must(0, db.Check())
+}
+
+func TestCheckFailsBeforeAnyWriteIsRefused(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "disk")
+	db := open(t, filepath.Join(folder, "m.db"))
+	defer db.Close()
+	must(0, db.Check())
+	if left := must(filepath.Glob(filepath.Join(folder, atomicfile.Pattern))); left != nil {
+		t.Errorf("the check left %q", left)
+	}
+	if os.Rename(folder, folder+" gone") != nil {
+		t.Skip("a folder in use cannot be moved here")
+	}
+	if err := db.Check(); !errors.Is(err, ErrDisk) || strings.Contains(err.Error(), folder) {
+		t.Errorf("with no folder to write in, the check gave %v", err)
+	}
 }
 
 func TestAFileThatCannotBeWrittenIsReadAndNotCalledDamaged(t *testing.T) {
