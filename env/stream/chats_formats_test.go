@@ -155,6 +155,7 @@ func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
 		table + "1.23457E+15,user,Hi,2030-01-02":  "has rounded",
 		table + "ida,user,Caf\xe9,2030-01-02":     "not UTF-8",
 		"role,text,Text\n":                        "two columns",
+		"\r\n":                                    "is empty",
 		"ida,user,Hi\n":                           "add a header row",
 	} {
 		checkRefused(t, spec(content), want)

@@ -18,6 +18,9 @@ func readTable(path string, wanted []string, visit func(record) error) error {
 	if err != nil {
 		return err
 	}
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("%s: the file is empty; save it again", path)
+	}
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}

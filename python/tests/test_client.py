@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import inspect
 import json
 import re
@@ -62,21 +63,36 @@ def test_a_name_stays_one_name(url, name):
     assert client.entries() == []
 
 
-def test_a_tool_is_stored_run_and_forgotten(url):
+def idle_module():
+    """A WASI module whose _start does nothing."""
+
     def section(number, *content):
         return bytes([number, len(content), *content])
 
-    # A WASI module whose _start does nothing.
     exports = section(7, 2, 6, *b"_start", 0, 0, 6, *b"memory", 2, 0)
     module = b"\0asm\1\0\0\0" + section(1, 1, 0x60, 0, 0) + section(3, 1, 0) + section(5, 1, 0, 1)
+    return module + exports + section(10, 1, 2, 0, 0x0B)
+
+
+def test_a_tool_is_stored_run_and_forgotten(url):
     client = Client("tools", url, token="sesame")
-    client.add_tool("idle", module + exports + section(10, 1, 2, 0, 0x0B), description="does nothing")
+    client.add_tool("idle", idle_module(), description="does nothing")
     assert [(tool["name"], tool["language"]) for tool in client.tools()] == [("idle", "wasi")]
     with pytest.raises(ServerError) as failure:
         client.run_tool("idle", {"n": 1})
     assert failure.value.status == 422  # it ran, and wrote no JSON
     client.forget_tool("idle")
     assert client.tools() == []
+
+
+def test_a_task_leaves_a_lesson_for_the_next(url):
+    client = Client("tasks", url, token="sesame")
+    examples = [{"input": "Ada Berg", "output": "aberg"}, {"input": "Hiro Sato", "output": "hsato"}]
+    assert client.begin_task("Make a login.", examples=examples, id="a/1")["task_id"] == "a/1"
+    idle = {"description": "does nothing", "language": "wasi", "code": base64.b64encode(idle_module()).decode()}
+    assert not client.try_tool("a/1", idle, "Rosa Novak")["passed"]
+    client.finish_task("a/1", True, lesson="Logins are in lower case.", approach=["initial"], tokens=50)
+    assert texts(client.begin_task("Make a login.", examples=examples)["lessons"]) == ["Logins are in lower case."]
 
 
 def test_a_refusal_carries_the_servers_words(url, monkeypatch):

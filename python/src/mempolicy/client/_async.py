@@ -54,3 +54,6 @@ class AsyncClient:
     add_tool = _awaitable(Client.add_tool)
     run_tool = _awaitable(Client.run_tool)
     forget_tool = _awaitable(Client.forget_tool)
+    begin_task = _awaitable(Client.begin_task)
+    try_tool = _awaitable(Client.try_tool)
+    finish_task = _awaitable(Client.finish_task)

@@ -151,5 +151,30 @@ class Client:
     def forget_tool(self, name: str) -> None:
         self._call("DELETE", f"/tools/{segment(name)}")
 
+    def begin_task(
+        self, request: str | None = None, *, examples: Sequence[Mapping[str, Any]] | None = None, id: str | None = None
+    ) -> Answer:
+        """Returns a plan: a `task_id`, the `lessons` to read, an `action`, and any `tool` to reuse."""
+        return self._call("POST", "/tasks", request=request, examples=examples, id=id)
+
+    def try_tool(self, task_id: str, tool: Mapping[str, Any], input: str | Sequence[str] | None = None) -> Answer:
+        """Tests a draft, which has `description`, `language` and `code`, and runs it on input. Nothing is stored."""
+        return self._call("POST", f"/tasks/{segment(task_id)}/trial", tool=tool, input=input)
+
+    def finish_task(
+        self,
+        task_id: str,
+        success: bool,
+        *,
+        lesson: str | None = None,
+        tool: Mapping[str, Any] | None = None,
+        approach: Sequence[str] | None = None,
+        tokens: int | None = None,
+        silent: bool | None = None,
+    ) -> Answer:
+        """Says how a task went, and offers a lesson or a tool. The answer has what the policy kept."""
+        outcome = {"success": bool(success), "lesson": lesson, "tool": tool, "approach": approach}
+        return self._call("POST", f"/tasks/{segment(task_id)}/outcome", **outcome, tokens=tokens, silent=silent)
+
     def _call(self, method: str, path: str, **fields: Any) -> Answer:
         return self._server.call(method, self._scope + path, fields)
