@@ -105,7 +105,7 @@ func (db *DB) open(path string) (err error) {
 	if db.lock, err = lock(path + "-lock"); err != nil {
 		return err
 	}
-	pool, err := connect(path, 1, "_pragma=busy_timeout(5000)")
+	pool, err := connect(path, 2, "_pragma=busy_timeout(5000)") // the second is opened only for copyLog
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package database
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mempolicy/mempolicy/internal/text"
@@ -136,9 +138,34 @@ func (db *DB) EraseScope(name string) error {
 	if err != nil || found == nil && !db.writer.erasing.Load() { // a retry waits for the first to finish
 		return err
 	}
+	// The bulk goes first, as retention would take it, so that a kill leaves a sound scope.
+	err = cmp.Or(db.thin(name, "recalls", "1"), db.thin(name, "history", "1"), db.thin(name, "messages", "NOT held AND NOT erased"))
+	if err != nil {
+		return err
+	}
 	return db.writer.erase(func(tx *transaction) {
 		for _, table := range []string{"scopes", "messages", "entries", "history", "counts", "words", "recalls", "tools"} {
 			tx.exec("DELETE FROM "+table+" WHERE scope = ?", name)
 		}
 	})
+}
+
+// thin deletes the rows of a scope that meet a condition, in steps that let other scopes' requests in between.
+func (db *DB) thin(scope, table, condition string) error {
+	const rowsPerStep = 32
+	rows, err := all(db.Reader, itself[int64], "SELECT rowid FROM "+table+" WHERE scope = ? AND "+condition+" ORDER BY 1", scope)
+	if err != nil {
+		return err
+	}
+	for step := range slices.Chunk(rows, rowsPerStep) {
+		err := db.writer.note(func(tx *transaction) {
+			for _, row := range step { // retention may have freed one for another scope
+				tx.exec("DELETE FROM "+table+" WHERE rowid = ? AND scope = ?", row, scope)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

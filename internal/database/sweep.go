@@ -34,6 +34,9 @@ type sweeper struct {
 	target  int
 	waiting []*job
 	retryAt time.Time
+	// copying is set while copyLog runs, and copied from then until the log is emptied.
+	copying chan struct{}
+	copied  bool
 }
 
 // sweptSetting is present only in a file that was closed with nothing left to sweep. It
@@ -44,7 +47,7 @@ const (
 )
 
 const (
-	pagesPerSweep = 32  // a request may wait for this many
+	pagesPerSweep = 16  // a request may wait for this many
 	mostUnswept   = 512 // letting pages wait spares the busy ones many sweeps
 )
 
@@ -111,7 +114,7 @@ func (s *sweeper) await(j *job) {
 
 // tidy does one short step of the work that is due. After a failure, it waits a while.
 func (w *writer) tidy(pages int) {
-	if !w.isDue() || time.Now().Before(w.retryAt) {
+	if !w.isDue() || w.copying != nil || time.Now().Before(w.retryAt) {
 		return
 	}
 	err := w.step(pages)
@@ -148,7 +151,12 @@ func (w *writer) step(pages int) error {
 		return nil
 	case !w.erasing.Load() || w.swept < w.target:
 		return w.sweep(pages)
+	case !w.copied:
+		w.copying, w.copied = make(chan struct{}), true
+		go w.copyLog(w.copying)
+		return nil
 	}
+	w.copied = false
 	if !w.tx.canSweep() {
 		w.tx.exec("VACUUM")
 	}
@@ -217,6 +225,12 @@ func unusedMiddle(page []byte) []byte {
 	return page[start:end]
 }
 
+// copyLog does most of emptyLog's work while writes go on. If it fails, emptyLog says why.
+func (w *writer) copyLog(done chan<- struct{}) {
+	defer close(done)
+	_, _ = w.pool.Exec("PRAGMA fullfsync = on; PRAGMA wal_checkpoint(passive)")
+}
+
 // emptyLog waits a while for readers, and every write waits with it.
 func (w *writer) emptyLog(wait time.Duration) error {
 	if err := w.tx.pragma(fmt.Sprint("busy_timeout = ", wait.Milliseconds())); err != nil {
@@ -233,6 +247,9 @@ func (w *writer) emptyLog(wait time.Duration) error {
 // finishSweeping spares the next start a sweep of the whole file. If it fails, that start does the work.
 func (w *writer) finishSweeping() {
 	for w.isDue() || len(w.queue) > 0 {
+		if w.copying != nil {
+			<-w.copying
+		}
 		if w.step(mostUnswept) != nil {
 			return
 		}

@@ -75,6 +75,31 @@ func TestAnEraseSweepsOnlyThePagesThatHaveChanged(t *testing.T) {
 	}
 }
 
+func TestALongScopeIsErasedInStepsThatLeaveItSound(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "m.db")
+	db := open(t, path)
+	defer db.Close()
+	for _, scope := range []string{"ana", "bo"} {
+		c := Change{Scope: Scope{Name: scope, Bookmark: []byte("{}")}}
+		for i := range 100 {
+			c.Messages = append(c.Messages, Message{Event: i + 1, ID: fmt.Sprint(i), Text: "said by " + scope})
+		}
+		must(0, db.Commit(&c))
+	}
+	// The last step fails, as if the server had been killed before it.
+	must(0, db.writer.write(func(tx *transaction) {
+		tx.exec("UPDATE messages SET held = 1 WHERE event = 50")
+		tx.exec("CREATE TEMP TRIGGER stop BEFORE DELETE ON scopes BEGIN SELECT raise(ABORT, 'stopped'); END")
+	}))
+	if err := db.EraseScope("ana"); err == nil || len(must(db.Transcript("ana", 0))) != 1 {
+		t.Errorf("the erase gave %v, and should leave only the message that is held", err)
+	}
+	must(0, db.writer.write(func(tx *transaction) { tx.exec("DROP TRIGGER stop") }))
+	if must(0, db.EraseScope("ana")); fileHas(path, "said by ana") || len(must(db.Transcript("bo", 0))) != 100 {
+		t.Error("the text is left, or another scope has lost some")
+	}
+}
+
 func TestAReaderDelaysAnEraseButNotAStart(t *testing.T) {
 	defer func(usual time.Duration) { erasePatience = usual }(erasePatience)
 	erasePatience = 0

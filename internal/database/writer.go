@@ -82,12 +82,14 @@ func (w *writer) work() {
 	defer close(w.done)
 	for {
 		var due <-chan time.Time
-		if w.isDue() {
+		if w.isDue() && w.copying == nil {
 			due = time.After(time.Until(w.retryAt))
 		}
 		select {
 		case <-due:
 			w.tidy(pagesPerSweep)
+		case <-w.copying:
+			w.copying = nil
 		case first, open := <-w.jobs:
 			if !open {
 				w.finishSweeping()
@@ -124,7 +126,7 @@ func (w *writer) runBatch(first *job) {
 // from reusing. Waiting for them holds up writes, so it tries only now and then.
 func (w *writer) boundLog() {
 	const mostBytes = 64 << 20
-	if time.Now().Before(w.nextLogCheck) {
+	if w.copying != nil || time.Now().Before(w.nextLogCheck) {
 		return
 	}
 	w.nextLogCheck = time.Now().Add(time.Second)
