@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,11 @@ from mempolicy._bridge import find_binary
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def play(folder: Path, old: str = "", new: str = "") -> subprocess.CompletedProcess[str]:
+def play(folder: Path, old: str = "", new: str = "", *flags: str) -> subprocess.CompletedProcess[str]:
     source = (EXAMPLES / "cellar.py").read_text()
     assert old in source
     (folder / "cellar.py").write_text(source.replace(old, new))
-    command = [find_binary(), "run", shutil.copy(EXAMPLES / "cellar.toml", folder), "--out", folder / "run"]
+    command = [find_binary(), "run", shutil.copy(EXAMPLES / "cellar.toml", folder), "--out", folder / "run", *flags]
     return subprocess.run(command, env={**os.environ, "MEMPOLICY_PYTHON": sys.executable}, capture_output=True, text=True)
 
 
@@ -30,6 +31,13 @@ def test_lessons_save_steps_in_a_world_that_prints(tmp_path: Path) -> None:
     # Once a thing has been found, an errand is to go, to take and to put.
     assert tests["remem-style"]["along"][-1]["world"]["steps"]["value"] < 4
     assert "Steps along the stream" in (tmp_path / "run/report.html").read_text()
+
+
+def test_one_worker_plays_in_one_process(tmp_path: Path) -> None:
+    telling = "        print('reset in', __import__('os').getpid())\n        self.wanted, self.holding ="
+    done = play(tmp_path, "        self.wanted, self.holding =", telling, "--workers", "1")
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert len(set(re.findall(r"reset in (\d+)", done.stderr))) == 1
 
 
 @pytest.mark.parametrize(

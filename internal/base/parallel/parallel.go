@@ -29,6 +29,14 @@ func With(ctx context.Context, workers int) context.Context {
 	return context.WithValue(ctx, spareKey{}, s)
 }
 
+// Workers returns how many workers share the loops under ctx.
+func Workers(ctx context.Context) int {
+	if s, ok := ctx.Value(spareKey{}).(spare); ok {
+		return cap(s)
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
 // Each calls do for 0 to n−1, starting them in order, on the calling goroutine
 // and on any workers that are free. After an error it starts no more, and
 // returns the error of the lowest index. Without With, it uses every core.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/base/memo"
+	"github.com/mempolicy/mempolicy/internal/base/parallel"
 	"github.com/mempolicy/mempolicy/internal/world"
 )
 
@@ -45,7 +46,7 @@ type Task struct {
 
 // Tasks asks the class for its tasks.
 func (c *Class) Tasks(ctx context.Context) (tasks []Task, err error) {
-	err = c.with(0, func(p *process) error { return p.call(ctx, "tasks", nil, &tasks) })
+	err = c.with(ctx, 0, func(p *process) error { return p.call(ctx, "tasks", nil, &tasks) })
 	return tasks, err
 }
 
@@ -53,12 +54,12 @@ func (c *Class) Tasks(ctx context.Context) (tasks []Task, err error) {
 func (c *Class) Open(task string) world.World { return &game{class: c, task: task} }
 
 // with lends the process that is in a state, or else any.
-func (c *Class) with(state uint64, use func(*process) error) (err error) {
+func (c *Class) with(ctx context.Context, state uint64, use func(*process) error) (err error) {
 	var p *process
 	c.mu.Lock()
 	at := slices.IndexFunc(c.idle, func(p *process) bool { return p.state == state })
-	// Another game may be between two steps, so each core has a process before one is taken over.
-	if at >= 0 || len(c.idle) > 0 && len(c.idle)+c.busy >= runtime.GOMAXPROCS(0) {
+	// Another game may be between two steps, so each worker has a process before one is taken over.
+	if at >= 0 || len(c.idle) > 0 && len(c.idle)+c.busy >= parallel.Workers(ctx) {
 		at = max(at, 0)
 		p = c.idle[at]
 		c.idle = slices.Delete(c.idle, at, at+1)
@@ -100,7 +101,7 @@ func (g *game) Step(ctx context.Context, command string) (world.Observation, err
 	state := hash.Mix(before, hash.String(command))
 	g.moves, g.states = append(g.moves, command), append(g.states, state)
 	return g.class.known.Get(state, func() (o world.Observation, err error) {
-		err = g.class.with(before, func(p *process) (err error) {
+		err = g.class.with(ctx, before, func(p *process) (err error) {
 			o, err = g.catchUp(ctx, p)
 			return err
 		})
