@@ -89,9 +89,9 @@ func TestEntryCreditByHand(t *testing.T) {
 		move{policy.Retrieve, 2}, move{policy.Skip, 0}) // 0.5 − 0.125
 
 	expectCredit(t, &trajectory,
-		credited{0, 1, 0, 0.625, 1},   // not skipping entry 1: stale once
-		credited{1, 2, 1.5, 0.25, 1},  // not skipping entry 2: evidence for both questions
-		credited{1, 1, 0, 0.625, 1}, // not updating entry 1 with it
+		credited{0, 1, 0, 0.625, 1},  // not skipping entry 1: stale once
+		credited{1, 2, 1.5, 0.25, 1}, // not skipping entry 2: evidence for both questions
+		credited{1, 1, 0, 0.625, 1},  // not updating entry 1 with it
 		credited{2, 1, 0, 0.625, 1},
 		credited{3, 2, 1, 0.125, 1},
 		credited{4, 3, 0, 0, 1},       // entry 3 is held, and never shown

@@ -12,6 +12,7 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
 	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
 	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/internal/policyfile"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
 )
@@ -20,8 +21,8 @@ import (
 var address = regexp.MustCompile(`://|:\d+/?$`)
 
 // Evaluation returns a config that plays one policy on every episode of a
-// stream, and learns nothing. The policy is a file, a rule, an oracle, or a
-// contestant's URL or Python class, and the stream is KIND or KIND:PATH.
+// stream, and learns nothing. The policy is a file, a built-in policy, a rule, an
+// oracle, or a contestant's URL or Python class, and the stream is KIND or KIND:PATH.
 // Overrides are as for [Load], and policy.KEY sets a key of the policy.
 //
 // A file brings its own budgets, settings and seed. A rule plays with plain
@@ -53,7 +54,7 @@ func Evaluation(fileOrRule, stream string, overrides ...string) (*Config, error)
 		return nil, fmt.Errorf("%s is a folder; name a policy file, such as one from `mempolicy export`", fileOrRule)
 	case notFile != nil && notMethod == nil:
 		return nil, fmt.Errorf("%s is a learner; train it with `mempolicy run`, then evaluate the file from `mempolicy export`", fileOrRule)
-	case notFile != nil && !strings.ContainsAny(fileOrRule, `./\`):
+	case notFile != nil && !strings.ContainsAny(fileOrRule, `./\`) && !policyfile.IsBuiltin(fileOrRule):
 		return nil, options.Unknown("rule", fileOrRule, playable())
 	default:
 		f, err := config.ReadFile(fileOrRule)
@@ -83,5 +84,5 @@ func playable() (names []string) {
 			names = append(names, m.Name)
 		}
 	}
-	return names
+	return append(names, policyfile.Builtins()...)
 }

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/mempolicy/mempolicy/internal/policyfile"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -124,10 +124,7 @@ func TestBlindCases(t *testing.T) {
 	if name == "" {
 		t.Skip("set MEMPOLICY_BLIND to a built-in policy's name, or to the full path of a policy file")
 	}
-	if filepath.Ext(name) == "" {
-		name += ".json"
-	}
-	file, cases := must(policy.Decode(must(os.ReadFile(name)))), readBlind(t, must(os.ReadFile("testdata/blind/cases.jsonl")))
+	file, cases := must(policy.Decode(must(policyfile.Read(name)))), readBlind(t, must(os.ReadFile("testdata/blind/cases.jsonl")))
 	filler := strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/blind/filler.txt")))), "\n")
 	english := func(c blindCase) bool { return c.Language == "en" }
 	t.Log("in English:", playBlind(t, file, slices.DeleteFunc(slices.Clone(cases), func(c blindCase) bool { return !english(c) }), filler))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	_ "embed"
 	"encoding/hex"
 	"fmt"
 	"sync"
@@ -12,15 +11,20 @@ import (
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/internal/encoder"
+	"github.com/mempolicy/mempolicy/internal/policyfile"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-//go:embed builtin.json
-var builtinFile []byte
-
 // Builtin returns the policy that a new database gets by default.
-func Builtin() *policy.File {
-	f, err := policy.Decode(builtinFile)
+func Builtin() *policy.File { return builtin(policyfile.Default) }
+
+// BuiltinSemantic returns the built-in policy that also matches by meaning. Its
+// encoder is downloaded when a memory first uses it.
+func BuiltinSemantic() *policy.File { return builtin(policyfile.Semantic) }
+
+func builtin(name string) *policy.File {
+	text, _ := policyfile.Read(name) // an embedded file always reads
+	f, err := policy.Decode(text)
 	if err != nil {
 		panic("serve: the built-in policy: " + err.Error())
 	}

@@ -41,7 +41,7 @@ func (f *memoryFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.options.CacheSize = serve.DefaultCacheSize
 	flags.StringVar(&f.path, "db", defaultDatabase, "keep the memory in this SQLite `FILE`")
-	flags.StringVar(&f.policy, "policy", "", "a policy `FILE`, a rule or builtin (default the database's last, or builtin)")
+	flags.StringVar(&f.policy, "policy", "", "a policy `FILE`, a rule, builtin or builtin-semantic (default the database's last, or builtin)")
 	flags.IntVar(&f.options.Memory, "memory", 0, "each scope's budget, `N` tokens, which the database keeps (default the policy's, or 4096 for a rule)")
 	flags.IntVar(&f.options.Context, "context", 0, "a recall's budget, `N` tokens, which the database keeps (default the policy's, or 1024 for a rule)")
 	flags.Float64Var(&f.cutoff, "cutoff", 0, cutoffUsage)
@@ -104,6 +104,9 @@ func (f *memoryFlags) connect() (*llm.Client, error) {
 func (f *memoryFlags) logPolicy(m *serve.Memory) {
 	p := m.Policy()
 	f.options.Log.Info("using policy", "name", p.Name, "hash", p.Hash, "memory", p.Memory, "context", p.Context)
+	if p.Name == policyfile.Default && f.policy == "" {
+		f.options.Log.Info("--policy " + policyfile.Semantic + " also matches by meaning, after one download of 91 MB")
+	}
 }
 
 // readPolicy returns nil if the flags leave the choice to the database.
@@ -140,9 +143,6 @@ func (f *memoryFlags) lastPolicy() []byte {
 }
 
 func servedPolicy(name string) (*policy.File, error) {
-	if name == "builtin" {
-		return serve.Builtin(), nil
-	}
 	rule, notRule := policy.FindRule(name)
 	if notRule == nil {
 		return ruleAsEvaluated(rule), nil

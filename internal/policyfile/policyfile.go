@@ -9,8 +9,12 @@ import (
 
 const mostMegabytes = 64
 
-// Read refuses a file that is too large for a policy, without reading all of it.
+// Read takes a path or the name of a built-in policy. It refuses a file that is too
+// large for a policy, without reading all of it.
 func Read(path string) ([]byte, error) {
+	if IsBuiltin(path) {
+		return builtins.ReadFile("builtin/" + path + ".json")
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -24,6 +24,7 @@ var analysers = sync.Pool{New: func() any { return new(Analyser) }}
 // learned of their words. The zero value is ready, for one goroutine.
 type Analyser struct {
 	seen      map[string]*chunk
+	spelt     map[string]word
 	terms     []Term
 	marks     [numMarks]int
 	opener    bool   // the latest word opened a sentence, and may be a name
@@ -42,12 +43,15 @@ func (a *Analyser) Analyse(s string) *Doc {
 	if a.seen == nil || len(a.seen) > mostChunksKept {
 		a.seen = map[string]*chunk{}
 	}
+	if a.spelt == nil || len(a.spelt) > mostChunksKept {
+		a.spelt = map[string]word{}
+	}
 	a.terms, a.marks, a.describer = a.terms[:0], [numMarks]int{}, describer{}
 	d := &Doc{Text: s, Hash: hash.String(strings.TrimSpace(s)), derived: new(derived)}
 	for piece := range chunks(s) {
 		c := a.seen[piece]
 		if c == nil {
-			c = readChunk(piece)
+			c = a.readChunk(piece)
 			a.seen[strings.Clone(piece)] = c
 		}
 		a.addChunk(d, c)

@@ -49,14 +49,24 @@ func chunks(s string) iter.Seq[string] {
 	}
 }
 
-func readChunk(s string) *chunk {
+// readWord reads each spelling once, whatever punctuation it comes with.
+func (a *Analyser) readWord(spelling string) word {
+	w, known := a.spelt[spelling]
+	if !known {
+		w = readWord(spelling)
+		a.spelt[strings.Clone(spelling)] = w
+	}
+	return w
+}
+
+func (a *Analyser) readChunk(s string) *chunk {
 	// Count fails only on a regexp timeout, and none is set.
 	tokens, _ := o200k().Count(s)
 	c := &chunk{tokens: tokens}
 	for _, spelling := range Spellings(s) {
-		c.words = append(c.words, readWord(spelling))
+		c.words = append(c.words, a.readWord(spelling))
 		for _, piece := range piecesOf(spelling) {
-			w := readWord(piece)
+			w := a.readWord(piece)
 			c.pieces = append(c.pieces, Term{ID: w.id, Count: 1, Class: w.class})
 		}
 	}

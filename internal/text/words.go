@@ -1,8 +1,8 @@
 package text
 
 import (
-	"regexp"
 	"strconv"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -98,17 +98,24 @@ func stem(s string) string {
 }
 
 // TermID returns the ID of the term that a word is indexed under.
-func TermID(spelling string) uint32 { return readWord(spelling).id }
+func TermID(spelling string) uint32 { return idOf(stem(fold(spelling))) }
 
-var predicate = regexp.MustCompile(`^(.*(s|ed|ly)|and|will|can|cannot|now|also|just|still|no|never|always|doesn|isn|had|did|got|went|took|left|quit|bought|became|came|made|grew|sold|found|met)$`)
+func idOf(root string) uint32 { return max(Speaker+1, uint32(hash.String(root))) }
+
+var predicates = strings.Fields(`and will can cannot now also just still no never always doesn isn had did got went took left quit
+	bought became came made grew sold found met`)
+
+func mayBePredicate(folded string) bool {
+	return strings.HasSuffix(folded, "s") || strings.HasSuffix(folded, "ed") || strings.HasSuffix(folded, "ly") || slices.Contains(predicates, folded)
+}
 
 func readWord(spelling string) word {
 	folded := fold(spelling)
 	root := stem(folded)
 	first, _ := utf8.DecodeRuneInString(spelling)
-	w := word{id: max(Speaker+1, uint32(hash.String(root))), topics: topicsOfStem[root], capitalised: unicode.IsUpper(first)}
+	w := word{id: idOf(root), topics: topicsOfStem[root], capitalised: unicode.IsUpper(first)}
 	w.sense, w.known = senses[folded]
-	w.predicate = predicate.MatchString(folded)
+	w.predicate = mayBePredicate(folded)
 	if !w.capitalised && folded == "may" {
 		w.month = 0
 	}

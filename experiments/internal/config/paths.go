@@ -12,6 +12,7 @@ import (
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/encoder"
 	"github.com/mempolicy/mempolicy/internal/encoder/bert"
+	"github.com/mempolicy/mempolicy/internal/policyfile"
 )
 
 // DataDir returns the folder of the data sets: MEMPOLICY_DATA, or else one in
@@ -37,7 +38,7 @@ func (d *Document) resolvePaths(key string, value any, dirs ...string) any {
 		}
 	case string:
 		switch key = key[strings.LastIndex(key, ".")+1:]; {
-		case v == "":
+		case v == "", key == "file" && policyfile.IsBuiltin(v):
 		case key == "python":
 			if file, class, _ := contestant.SplitClass(v); strings.HasSuffix(file, ".py") {
 				return locate(file, dirs) + ":" + class

@@ -16,6 +16,7 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/encoder"
+	"github.com/mempolicy/mempolicy/internal/policyfile"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
 )
@@ -216,6 +217,9 @@ func (p *Policy) read(table Table) (err error) {
 	if err := take(table, &p.keys); err != nil {
 		return err
 	}
+	if kind := cmp.Or(p.keys.Kind, p.keys.Name); policyfile.IsBuiltin(kind) && p.keys.File == "" && p.keys.parts() == [3]string{} {
+		p.keys.Name, p.keys.Kind, p.keys.File = cmp.Or(p.keys.Name, kind), "", kind
+	}
 	if p.keys.File != "" {
 		if p.File, err = ReadFile(p.keys.File); err != nil {
 			return err
@@ -298,7 +302,7 @@ func (p *Policy) misspeltKey() error {
 
 // link finds the policies that p names.
 func (c *Config) link(p *Policy) (err error) {
-	if start := p.keys.Start; filepath.IsAbs(start) && c.Policy(start) == nil {
+	if start := p.keys.Start; (filepath.IsAbs(start) || policyfile.IsBuiltin(start)) && c.Policy(start) == nil {
 		p.Start = &Policy{}
 		err = p.Start.read(Table{"file": start, "hits": p.Agent.Hits})
 	} else if start != "" {
@@ -333,12 +337,12 @@ func (c *Config) link(p *Policy) (err error) {
 	return nil
 }
 
-// part returns the config's policy of a name, or else the rule.
+// part returns the config's policy of a name, or else the built-in policy or the rule.
 func (c *Config) part(whole *Policy, name string, retrieves bool) (*Policy, error) {
 	if p := c.Policy(name); p != nil && p != whole {
 		return p, nil
 	}
-	var valid []string
+	valid := policyfile.Builtins()
 	for _, rule := range policy.Rules() {
 		valid = append(valid, rule.Name)
 	}
@@ -346,7 +350,7 @@ func (c *Config) part(whole *Policy, name string, retrieves bool) (*Policy, erro
 		return nil, options.Unknown("rule or policy", name, append(valid, c.policyNames()...))
 	}
 	p := &Policy{Agent: whole.Agent, Reward: whole.Reward}
-	if retrieves {
+	if retrieves || policyfile.IsBuiltin(name) {
 		return p, p.read(Table{"kind": name})
 	}
 	return p, p.read(Table{"kind": name, "tune": "none"}) // its cutoff would go unused
