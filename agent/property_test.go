@@ -41,7 +41,7 @@ var anySettings = rapid.Custom(func(t *rapid.T) policy.Settings {
 	s.EvictSample, s.Nearest = rapid.IntRange(0, 3).Draw(t, "sample"), rapid.IntRange(0, 3).Draw(t, "nearest")
 	s.Search = rapid.SampledFrom([]policy.Search{policy.BM25, policy.Wide}).Draw(t, "search")
 	s.Lookup, s.Seed = rapid.Bool().Draw(t, "lookup"), rapid.Uint64().Draw(t, "seed")
-	s.Parts, s.Careful = rapid.Bool().Draw(t, "parts"), rapid.Bool().Draw(t, "careful")
+	s.Parts = rapid.Bool().Draw(t, "parts")
 	s.LinkChanges = rapid.Bool().Draw(t, "link changes")
 	s.Without = rapid.SampledFrom([][]policy.Action{nil, {policy.Forget}, {policy.Update}, {policy.Skip}}).Draw(t, "without")
 	return s

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -124,5 +125,46 @@ func TestEvictionDividesWorthBySizeExactly(t *testing.T) {
 	}
 	if scores := step.Decision.Scores(p); math.Abs(float64(scores[1]-scores[0])-math.Log(6.0/2)) > 1e-5 {
 		t.Errorf("entries of 2 and 6 tokens score %v", scores)
+	}
+}
+
+func TestAPassDealsEveryEpisodeOnce(t *testing.T) {
+	d, dealt := newDeck([]Stream{needles(t, 1, 2, false), needles(t, 2, 7, false)}, true, rand.New(rand.NewPCG(1, 1))), map[*env.Episode]int{}
+	for range 2 * d.size {
+		dealt[d.next().episode]++
+	}
+	if times := slices.Compact(slices.Sorted(maps.Values(dealt))); len(dealt) != 9 || !slices.Equal(times, []int{2}) {
+		t.Errorf("%d episodes were dealt, %v times each", len(dealt), times)
+	}
+}
+
+func TestLevelsKeepOnlyWhatTellsStreamsApart(t *testing.T) {
+	var l levels
+	first, second, other := l.of(policy.Evict, 1, 0), l.of(policy.Evict, 1, 2), l.of(policy.Recall, 1, 0)
+	*first, *second, *other = 1, 4, 7
+	if l.centre(policy.Evict); *first != -1.5 || *second != 1.5 || *other != 7 {
+		t.Errorf("the levels are %v, %v and %v", *first, *second, *other)
+	}
+}
+
+func TestOneFeatureCanBeLeftOutOfItsGroup(t *testing.T) {
+	s := newScaler(policy.Draft, []string{"cues.asides"})
+	for name, used := range map[string]bool{"cues.asides": false, "target.cues.asides": false, "cues.hedge": true} {
+		if got := s.scale[policy.Draft.Column(name)] != 0; got != used {
+			t.Errorf("%s is used: %v", name, got)
+		}
+	}
+}
+
+func TestThePriorHoldsUntilOutcomesShowOtherwise(t *testing.T) {
+	weightOfInformation := func(prior float64) float32 {
+		table := map[string]any{"episodes": 20, "steps": 400, "hidden": []int{}, "evict_l2": 1e5, "prior": prior}
+		r, _ := fitMethod(t, 1, Problem{Seed: 1, Streams: []Stream{needles(t, 1, 10, false)}}, "neural", table)
+		m := r.Spec.Model["evict"]
+		at := slices.Index(m.Features, "novelty.information")
+		return m.Layers[0].Weights[at*len(m.Actions)+1] * m.Scale[at]
+	}
+	if with, without := weightOfInformation(1), weightOfInformation(0); math.Abs(float64(with+1)) > 0.2 || math.Abs(float64(without)) > 0.2 {
+		t.Errorf("forgetting weighs information by %v with the prior, and by %v without", with, without)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/experiments"
 	"github.com/mempolicy/mempolicy/internal/base/options"
+	"github.com/mempolicy/mempolicy/internal/policyfile"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
 )
@@ -59,6 +60,8 @@ func listPolicies(w io.Writer) {
 	for _, m := range train.Methods() {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", m.Name, m.Role, m.Summary)
 	}
+	fmt.Fprintf(w, "%s\t%s\t%s\n", policyfile.Default, policy.LearnedRole, "trained already; the default of serve")
+	fmt.Fprintf(w, "%s\t%s\t%s\n", policyfile.Semantic, policy.LearnedRole, "trained already, with a sentence encoder that is downloaded once")
 }
 
 func listFeatures(w io.Writer) {

@@ -154,12 +154,3 @@ func FuzzParts(f *testing.F) {
 		}
 	})
 }
-
-func TestLeftovers(t *testing.T) {
-	newer := Analyse("I moved to Bath.")
-	for older, want := range map[string]int{"I live in Hull.": 1, "I live in Isle of Man now.": 1, "I live in Hull with my beagle.": 2} {
-		if got := Leftovers(Analyse(older), newer); got != want {
-			t.Errorf("%q has %d, want %d", older, got, want)
-		}
-	}
-}

@@ -1,8 +1,8 @@
 package text
 
 import (
-	"strconv"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"

@@ -42,7 +42,7 @@ func (c *Core) ApplyEviction(choice policy.Candidate) Effect {
 	e, run := choice.Target, &c.eviction
 	effect, shortened, relinked := Effect{Removed: e.ID}, false, false
 	if choice.Action == policy.Forget {
-		c.cutTentative(e)
+		c.cutDoubtful(e)
 		c.Remove(e, Forgotten)
 	} else if heir := c.Heir(e); heir != nil {
 		effect = Effect{Added: heir.ID, Merged: e.ID}

@@ -73,27 +73,25 @@ func (c *Core) withoutNeeded(offered []*memory.Entry) []*memory.Entry {
 	for _, older := range c.Store.Entries() {
 		if links := &older.Arrival.OutdatedBy; links[0].ID != 0 && !older.Pinned {
 			offered = slices.DeleteFunc(offered, func(e *memory.Entry) bool {
-				return slices.ContainsFunc(links[:], func(l memory.Link) bool { return l.ID == e.ID && !c.isTentative(e, l) })
+				return slices.ContainsFunc(links[:], func(l memory.Link) bool { return l.ID == e.ID && !isDoubtful(l) })
 			})
 		}
 	}
 	return offered
 }
 
-// isTentative reports whether a link is a doubtful one to an entry that has only just arrived. To evict
-// that is to skip it, which makes no link. Otherwise small talk would pile up behind whatever it resembles.
-func (c *Core) isTentative(newer *memory.Entry, l memory.Link) bool {
-	return l.Chance <= 0.5 && newer.Sources[0] == c.Clock
-}
+// isDoubtful reports whether a link is less likely than not. Such a link does not hold its
+// newer entry against eviction, or small talk would pile up behind whatever it resembles.
+func isDoubtful(l memory.Link) bool { return l.Chance <= 0.5 }
 
-// cutTentative takes back the tentative links to an entry that is being evicted.
-func (c *Core) cutTentative(newer *memory.Entry) {
+// cutDoubtful takes back the doubtful links to an entry that is being evicted.
+func (c *Core) cutDoubtful(newer *memory.Entry) {
 	if newer.Arrival.Outdates == 0 {
 		return
 	}
 	for _, older := range c.Store.Entries() {
 		for _, l := range older.Arrival.OutdatedBy {
-			if l.ID == newer.ID && c.isTentative(newer, l) {
+			if l.ID == newer.ID && isDoubtful(l) {
 				unlink(older, l.ID)
 			}
 		}

@@ -7,12 +7,11 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-func TestOnlyADoubtfulNewcomerIsEvictedBeforeItsOlderEntry(t *testing.T) {
+func TestOnlyADoubtfulLinkLetsTheNewerEntryBeEvictedFirst(t *testing.T) {
 	for _, c := range []struct {
 		chance  float32
-		clock   int
 		offered int
-	}{{0.3, 2, 2}, {0.7, 2, 1}, {0.3, 3, 1}} {
+	}{{0.3, 2}, {0.7, 1}} {
 		var core Core
 		core.Settings = policy.DefaultSettings(1, 1)
 		var entries [2]*memory.Entry
@@ -22,7 +21,6 @@ func TestOnlyADoubtfulNewcomerIsEvictedBeforeItsOlderEntry(t *testing.T) {
 			entries[i] = core.Commit(&core.Draft)
 		}
 		Link(entries[0], entries[1], c.chance)
-		core.Clock = c.clock
 		core.OfferEviction()
 		offered := core.Pending.Candidates
 		if len(offered) != c.offered {

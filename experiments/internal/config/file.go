@@ -50,7 +50,7 @@ func (f *File) agent(experiment Agent) Agent {
 	return Agent{
 		Hits: s.Hits, Nearest: s.Nearest, EvictSample: s.EvictSample, Search: s.Search,
 		Lookup: s.Lookup, LookupPrice: s.LookupPrice, Without: s.Without, Tasks: s.Tasks, Inherit: experiment.Inherit,
-		Embedding: s.Embedding, Writer: f.Writer, Parts: s.Parts, Verbatim: s.Verbatim, Careful: s.Careful,
+		Embedding: s.Embedding, Writer: f.Writer, Parts: s.Parts, Verbatim: s.Verbatim,
 		CompareMeaning: s.CompareMeaning, LinkChanges: s.LinkChanges,
 	}
 }

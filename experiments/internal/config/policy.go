@@ -25,7 +25,6 @@ import (
 type Agent struct {
 	Parts           bool                `json:"parts"`
 	Verbatim        bool                `json:"verbatim,omitempty"`
-	Careful         bool                `json:"careful,omitempty"`
 	LinkChanges     bool                `json:"link_changes,omitempty"`
 	Hits            int                 `json:"hits"`
 	Nearest         int                 `json:"nearest"`
@@ -48,7 +47,7 @@ func (a *Agent) Settings(b Budget) policy.Settings {
 	return policy.Settings{
 		Memory: b.Memory, Context: b.Context, Hits: a.Hits, Nearest: a.Nearest, EvictSample: a.EvictSample,
 		Search: a.Search, Lookup: a.Lookup, LookupPrice: a.LookupPrice, Without: a.Without, Tasks: a.Tasks,
-		Embedding: a.Embedding, Parts: a.Parts && a.Writer.Kind == "", Verbatim: a.Verbatim, Careful: a.Careful,
+		Embedding: a.Embedding, Parts: a.Parts && a.Writer.Kind == "", Verbatim: a.Verbatim,
 		CompareMeaning: a.CompareMeaning, LinkChanges: a.LinkChanges && a.Writer.Kind == "",
 	}
 }
@@ -321,6 +320,12 @@ func (c *Config) link(p *Policy) (err error) {
 	for _, source := range p.Sources() {
 		if source.Contestant != nil {
 			return fmt.Errorf("%s is a contestant, so it cannot be a start or a part; name a rule or a learner", source.Name)
+		}
+		if source.File != nil { // its weights mean something else under other settings
+			p.Agent.LinkChanges = p.Agent.LinkChanges || source.Agent.LinkChanges
+			if source.keys.File == policyfile.Semantic && p.Agent.Embedding == "" {
+				p.Agent.Embedding, p.Agent.CompareMeaning = source.Agent.Embedding, source.Agent.CompareMeaning
+			}
 		}
 		// A file's encoder in process may go by another name, so the plan compares the models themselves.
 		renamed := source.File != nil && encoder.ID(source.Agent.Embedding) != "" && p.Agent.Embedding != ""

@@ -17,9 +17,6 @@ type Settings struct {
 	// short a part may be shortened, or merged into a repeat, unless Verbatim is set.
 	Parts    bool `json:"parts,omitempty"`
 	Verbatim bool `json:"verbatim,omitempty"`
-	// Careful keeps an entry from being replaced if it may hold another fact beside
-	// the one that a draft changes. Both are then kept, with their dates.
-	Careful bool `json:"careful,omitempty"`
 	// LinkChanges has the pair model, and not the list of topics, say what a draft makes out of
 	// date. An update is offered only where it is sure and nothing else would be lost. Otherwise
 	// both entries stay, and the older is never in a context without the newer.

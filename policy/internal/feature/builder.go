@@ -103,7 +103,7 @@ func mayReplace(s *contract.Settings, draft *memory.Entry, h memory.Hit) bool {
 		return !e.Pinned && h.Change.Obsolete && !h.Change.Late
 	}
 	overrules := s.Parts && IsUser(e) && !IsUser(draft) // only the user replaces what the user said
-	return !e.Pinned && !overrules && (!s.Careful || text.Leftovers(e.Doc, draft.Doc) < 2)
+	return !e.Pinned && !overrules
 }
 
 func (b *Builder) fillDraftPair(r *DraftRow, draft *memory.Entry, h memory.Hit, rank int) {

@@ -58,7 +58,7 @@ type Origin struct {
 // Encode returns the file as JSON, in the earliest format that can hold it.
 func (f *File) Encode() ([]byte, error) {
 	stored := *f
-	if f.Format == Format && (f.Settings.Parts || f.Settings.Verbatim || f.Settings.Careful || f.Settings.LinkChanges || f.Settings.CompareMeaning || f.Policy.isNewerThanFormat1()) {
+	if f.Format == Format && (f.Settings.Parts || f.Settings.Verbatim || f.Settings.LinkChanges || f.Settings.CompareMeaning || f.Policy.isNewerThanFormat1()) {
 		stored.Format = newestFormat
 	}
 	b, err := json.Marshal(&stored)
