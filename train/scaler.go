@@ -28,7 +28,7 @@ type scaler struct {
 // penalty on their weights. They carry over to new phrasings, where the features
 // of one text alone learn the training set's turns of speech. So an
 // update is judged by the pair, more than by how its target reads.
-var trust = map[string]float32{"pair": 2, "change": 2, "link": 2, "rival": 2, "staleness": 3, "order": 2, "target": 0.25}
+var trust = map[string]float32{"pair": 2, "change": 5, "link": 2, "rival": 2, "staleness": 3, "order": 2, "target": 0.25}
 
 func newScaler(k policy.Kind, without []string) scaler {
 	width := len(k.Features())
