@@ -106,6 +106,7 @@ def test_recall_that_cannot_be_measured_is_missing_and_not_zero(evaluate, tmp_pa
         ("return self.kept", "return None", "search gave None"),
         ("return self.kept", "return [(0.5, 'a')]", "search gave the entry (0.5, 'a')"),
         ("return self.kept", "return [{'text': 'a', 'sources': [0]}]", "a list of ids"),
+        ("class Keeper:", "class Keeper:\n    def spent(self): return 0", "spent is <bound method"),
         ("def add", "def put", "no method called add"),
         ("class Keeper:", "class Other:", "no class called Keeper"),
         ("class Keeper:", "class Keeper", "SyntaxError"),

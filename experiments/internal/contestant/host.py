@@ -7,7 +7,7 @@ import importlib
 import importlib.util
 import inspect
 import json
-import operator
+import math
 import os
 import random
 import signal
@@ -126,7 +126,10 @@ class Host:
         return self.loop.run_until_complete(result) if inspect.isawaitable(result) else result
 
     def bill(self) -> int:
-        before, self.billed = self.billed, operator.index(getattr(self.memory, "spent", 0))
+        spent: Any = getattr(self.memory, "spent", 0)
+        if not hasattr(spent, "__float__") or not self.billed <= spent < math.inf:
+            raise MisuseError(f"spent is {spent!r:.100}; make it a count of tokens that never falls")
+        before, self.billed = self.billed, int(spent)
         return self.billed - before
 
     def listed(self, method: str, items: Any) -> list[Json]:
