@@ -153,7 +153,8 @@ func (o *Outcome) clone() *Outcome {
 	c.Answers = slices.Clone(o.Answers)
 	for i := range c.Answers {
 		a := &c.Answers[i]
-		a.Sources, a.Entries, a.Evidence = slices.Clone(a.Sources), slices.Clone(a.Entries), slices.Clone(a.Evidence)
+		// An empty list becomes nil, so that it does not show whether its buffer was used before.
+		a.Sources, a.Entries, a.Evidence = slices.Concat(a.Sources), slices.Concat(a.Entries), slices.Concat(a.Evidence)
 		for j := range a.Entries {
 			a.Entries[j].Sources = slices.Clone(a.Entries[j].Sources)
 		}

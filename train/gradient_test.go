@@ -6,7 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/internal/base/nn"
+	"github.com/mempolicy/mempolicy/policy"
 )
 
 // surrogate computes Σ a·π/π_old + β·entropy for lessons, from the definition.
@@ -35,8 +37,11 @@ func TestThePolicyGradientMatchesFiniteDifferences(t *testing.T) {
 	s, rng := needles(t, 1, 1, false), rand.New(rand.NewPCG(1, 1))
 	g := newGradient(defaultGradientOptions(), Problem{}, rng)
 	r := &Rollout{Episode: s.Train[0]}
-	if err := r.play(t.Context(), s.Config, g.Explorer(rng), rng); err != nil {
-		t.Fatal(err)
+	for recalls := false; !recalls; { // an untrained policy may keep nothing that is asked about
+		if err := r.play(t.Context(), s.Config, g.Explorer(rng), rng); err != nil {
+			t.Fatal(err)
+		}
+		recalls = slices.ContainsFunc(r.Blocks, func(b env.Block) bool { return b.Kind == policy.Recall })
 	}
 	g.begin([]*Rollout{r})
 	for i, p := range r.Probabilities {

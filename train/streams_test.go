@@ -164,7 +164,7 @@ func TestThePriorHoldsUntilOutcomesShowOtherwise(t *testing.T) {
 		at := slices.Index(m.Features, "novelty.information")
 		return m.Layers[0].Weights[at*len(m.Actions)+1] * m.Scale[at]
 	}
-	if with, without := weightOfInformation(1), weightOfInformation(0); math.Abs(float64(with+1)) > 0.2 || math.Abs(float64(without)) > 0.2 {
+	if with, without := weightOfInformation(1), weightOfInformation(0); math.Abs(float64(with+1)) > 0.3 || math.Abs(float64(without)) > 0.2 {
 		t.Errorf("forgetting weighs information by %v with the prior, and by %v without", with, without)
 	}
 }

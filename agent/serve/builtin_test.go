@@ -81,21 +81,22 @@ func TestTheBuiltinPolicyKeepsUnrelatedFacts(t *testing.T) {
 	}
 }
 
-// These are development cases. The freely worded ones are only logged.
+// These are development cases. The policy may show an outdated fact beside its successor, but must lose no true one.
 func TestTheBuiltinPolicyOnTheFaults(t *testing.T) {
 	file := Builtin()
 	for _, set := range []struct {
-		name        string
-		cases       []faults.Case
-		knownMisses int
-	}{{"basic", faults.Cases, 1}, {"everyday", faults.Everyday, 6}, {"freely worded", faults.Free, len(faults.Free)}} {
+		name  string
+		cases []faults.Case
+	}{{"basic", faults.Cases}, {"everyday", faults.Everyday}, {"freely worded", faults.Free}} {
 		failures := must(faults.PlayCases(t.Context(), must(file.Policy.Compile()), file.Settings, set.cases))
 		t.Logf("%s: %d of %d pass", set.name, len(set.cases)-len(failures), len(set.cases))
 		for _, failure := range failures {
-			t.Log(failure)
+			if t.Log(failure); !failure.Beside {
+				t.Errorf("%s: %v", set.name, failure)
+			}
 		}
-		if len(failures) > set.knownMisses {
-			t.Errorf("%s: %d fail, and %d are known to", set.name, len(failures), set.knownMisses)
+		if len(failures) > len(set.cases)*2/5 {
+			t.Errorf("%s: %d of %d fail", set.name, len(failures), len(set.cases))
 		}
 	}
 }

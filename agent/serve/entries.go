@@ -30,6 +30,8 @@ type Entry struct {
 	Metadata Metadata  `json:"metadata,omitzero" jsonschema:"that of its latest message or, under a filter, the latest that passed"`
 	Expires  time.Time `json:"expires,omitzero"`
 	Scope    string    `json:"scope,omitempty" jsonschema:"whose it is, in a recall over several scopes"`
+	// Outdated is set where the policy has linked the entry to a newer one, which a recall then has too.
+	Outdated float32 `json:"outdated,omitempty" jsonschema:"the probability that a newer entry has made it out of date"`
 }
 
 // Sources are the ids of messages, and a list in JSON. They are not a slice so that entries can be compared.
@@ -78,7 +80,7 @@ func (s *scope) idsOf(events []int) (ids []string) {
 func (s *scope) entryOf(e *memory.Entry) Entry {
 	id := s.idOf(e.Event())
 	return Entry{id, e.Doc.Text, e.Time, roleOf(e), e.Size, e.Pinned, e.Usage.Uses, partName(id, e.ID), sourcesOf(s.idsOf(e.Sources)),
-		s.always[e.ID], Metadata{s.labelsAt(e.Event()).Metadata}, s.expiryOf(e), ""}
+		s.always[e.ID], Metadata{s.labelsAt(e.Event()).Metadata}, s.expiryOf(e), "", e.Arrival.OutdatedBy[0].Chance}
 }
 
 // roleOf gives a writer's notes, which have no role, the usual one.

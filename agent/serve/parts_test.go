@@ -29,7 +29,7 @@ func wordForWord(memory int) *policy.File {
 	return f
 }
 
-// changeOneFact counts the cases whose other fact is not recalled, and the rest whose outdated one has gone.
+// changeOneFact counts the cases whose other fact is not recalled, and the rest whose outdated one has gone or is linked.
 func changeOneFact(t *testing.T, cases []faults.TwoFacts) (lost, replaced int) {
 	f := start(t, Options{})
 	for i, c := range cases {
@@ -41,17 +41,17 @@ func changeOneFact(t *testing.T, cases []faults.TwoFacts) (lost, replaced int) {
 		if !strings.Contains(must(f.Recall(t.Context(), scope, Query{Text: c.Question})).Context, c.Answer) {
 			lost++
 			t.Logf("%s: %q, then %q, does not recall %q from %q", c.Kind, c.Message, c.Change, c.Answer, textsOf(held))
-		} else if !slices.ContainsFunc(held, func(e Entry) bool { return e.ID == "auto-1" && strings.Contains(e.Text, c.Outdated) }) {
+		} else if !slices.ContainsFunc(held, func(e Entry) bool { return e.ID == "auto-1" && strings.Contains(e.Text, c.Outdated) && e.Outdated == 0 }) {
 			replaced++
 		}
 	}
-	t.Logf("the other fact is recalled in %d of %d cases, and in %d of those the outdated one has gone", len(cases)-lost, len(cases), replaced)
+	t.Logf("the other fact is recalled in %d of %d cases, and in %d of those the outdated one has gone or is linked", len(cases)-lost, len(cases), replaced)
 	return lost, replaced
 }
 
 func TestAChangeSparesTheOtherFactOfAMessage(t *testing.T) {
-	if lost, replaced := changeOneFact(t, faults.TwoFactCases); lost > 0 || replaced < len(faults.TwoFactCases)/3 { // never replacing would lose nothing too
-		t.Error("a fact was lost, or too few were replaced")
+	if lost, replaced := changeOneFact(t, faults.TwoFactCases); lost > 0 || replaced < len(faults.TwoFactCases)/2 { // never noticing a change would lose nothing too
+		t.Error("a fact was lost, or too few changes were noticed")
 	}
 	// These were model-written without sight of the project. They gate nothing, so that nothing is fitted to them.
 	var blind []faults.TwoFacts

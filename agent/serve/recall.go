@@ -175,6 +175,9 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if x.Rate == 0 {
 		return s.agent.Context(), nil
 	}
+	if x.Settings.LinkChanges { // a lottery's costs are fixed, whereas the agent charges once for a newer entry
+		_, x.Lottery.Picks = x.Replay(line.Query, s.policy.scorer)
+	}
 	shown = s.agent.WithNewer(x.Context()...)
 	line.Trace, err = x.Encode()
 	return shown, err

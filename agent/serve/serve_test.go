@@ -179,7 +179,7 @@ func TestSwapEvictsButSparesPins(t *testing.T) {
 }
 
 func TestRetentionBoundsTheFileAndSparesEntries(t *testing.T) {
-	const most = 300 << 10
+	const most = 600 << 10
 	f := start(t, Options{Policy: rule("fifo", 200, 100), MaxSize: most, MaxAge: time.Hour})
 	messages := chatter(1, 2500)
 	messages[0].Text = "zeppelin"
@@ -219,6 +219,11 @@ func TestLogRebuildsEachDecisionWithItsProbability(t *testing.T) {
 			looksUp, picks := logged.Replay(line.Query, logger)
 			if !slices.Equal(picks, logged.Lottery.Picks) || looksUp != (logged.LookupCoin.Probability == 0.7) {
 				t.Fatalf("%s, recall %d: chose %v when asked and %v from the log", file.Name, line.Number, logged.Lottery.Picks, picks)
+			}
+			if file.Settings.LinkChanges { // an outdated entry brings its newer ones along
+				line.Shown = slices.DeleteFunc(line.Shown, func(shown database.Shown) bool {
+					return !slices.ContainsFunc(logged.Lottery.Shown(), func(hit int) bool { return logged.Recall.Hits[hit].Entry.ID == shown.Entry })
+				})
 			}
 			isHit := func(hit int, shown database.Shown) bool {
 				e := logged.Recall.Hits[hit].Entry

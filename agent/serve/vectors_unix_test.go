@@ -6,8 +6,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/mempolicy/mempolicy/internal/encoder"
 )
 
 func cpuTime(b *testing.B) time.Duration {
@@ -19,10 +17,8 @@ func cpuTime(b *testing.B) time.Duration {
 // BenchmarkWithTheEncoder gives the CPU time of whole calls with short texts, on
 // a full memory. It downloads the English model.
 func BenchmarkWithTheEncoder(b *testing.B) {
-	file := Builtin()
-	file.Settings.Parts, file.Settings.Embedding, file.Settings.CompareMeaning = true, encoder.Local+encoder.Default, true
-	f := start(b, Options{Policy: file})
-	must(f.ObserveAll(b.Context(), "ana", chatter(1, 150)))
+	f := start(b, Options{Policy: BuiltinSemantic()})
+	must(f.ObserveAll(b.Context(), "ana", chatter(1, 600)))
 	var observing, recalling time.Duration
 	for i := 0; b.Loop(); i++ {
 		fact, before := everyday[i%len(everyday)], cpuTime(b)

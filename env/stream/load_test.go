@@ -135,6 +135,8 @@ func TestHashCoversEveryField(t *testing.T) {
 			hashes[contentHash(episodes)] = true
 			change(v.Index(0), path)
 			return
+		case v.Kind() == reflect.Func: // a quest's Version stands for its world
+			return
 		case v.Kind() == reflect.String:
 			v.SetString("x")
 		case v.Kind() == reflect.Bool:

@@ -40,6 +40,7 @@ type Case struct {
 type Failure struct {
 	Case    Case
 	Problem string
+	Beside  bool // all that holds was recalled, but an outdated fact was too
 }
 
 func (f Failure) String() string {
@@ -68,12 +69,12 @@ func PlayCases(ctx context.Context, p policy.Policy, settings policy.Settings, c
 				return nil, err
 			}
 		}
-		problem, err := c.check(ctx, a, p, messages)
+		failure, err := c.check(ctx, a, p, messages)
 		if err != nil {
 			return nil, err
 		}
-		if problem != "" {
-			failures = append(failures, Failure{c, problem})
+		if failure.Problem != "" {
+			failures = append(failures, failure)
 		}
 	}
 	return failures, nil
@@ -117,28 +118,28 @@ func (c Case) holds(fact int) bool {
 	return c.Fault == Compatible || fact == len(c.Facts)-1
 }
 
-// check returns the first thing wrong with what the agent now recalls, or "".
-func (c Case) check(ctx context.Context, a *agent.Agent, p policy.Policy, messages []agent.Message) (problem string, err error) {
+// check returns what is most wrong with what the agent now recalls, if anything.
+func (c Case) check(ctx context.Context, a *agent.Agent, p policy.Policy, messages []agent.Message) (failure Failure, err error) {
 	for i, fact := range c.Facts {
 		question := c.Questions[min(i, len(c.Questions)-1)]
 		if err := a.Ask(memory.Analyse(question)); err != nil {
-			return "", err
+			return Failure{}, err
 		}
 		if _, err := a.Settle(ctx, p); err != nil {
-			return "", err
+			return Failure{}, err
 		}
 		switch shown, held := copies(a.Context(), fact, messages), copies(a.Store().Entries(), fact, messages); {
 		case held > 1:
-			return fmt.Sprintf("%q is held %d times", fact, held), nil
+			return Failure{c, fmt.Sprintf("%q is held %d times", fact, held), false}, nil
 		case c.holds(i) && held == 0:
-			return fmt.Sprintf("%q is not held", fact), nil
+			return Failure{c, fmt.Sprintf("%q is not held", fact), false}, nil
 		case c.holds(i) && shown == 0:
-			return fmt.Sprintf("%q is held, but not recalled for %q", fact, question), nil
+			return Failure{c, fmt.Sprintf("%q is held, but not recalled for %q", fact, question), false}, nil
 		case !c.holds(i) && shown > 0:
-			return fmt.Sprintf("%q is outdated, but recalled for %q", fact, question), nil
+			failure = Failure{c, fmt.Sprintf("%q is outdated, but recalled for %q", fact, question), true}
 		}
 	}
-	return "", nil
+	return failure, nil
 }
 
 // copies returns the most entries that hold any one part of a message with a text.

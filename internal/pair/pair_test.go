@@ -3,7 +3,6 @@ package pair
 import (
 	"bytes"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/mempolicy/mempolicy/internal/text"
@@ -43,8 +42,11 @@ func TestEachRelationIsTold(t *testing.T) {
 		"My brother's kayak is stored in shed 7.": Resembles,
 	} {
 		d := text.Analyse(newer)
-		if v := wordsAlone().Judge(older, d); v[want] != slices.Max(v[:]) || wordsAlone().Judge(older, d) != v {
-			t.Errorf("%q gets %v, or something else when asked again; want most for relation %d", newer, v, want)
+		// Most pairs merely resemble each other, so that relation can be the likeliest of a pair that is linked.
+		v := wordsAlone().Judge(older, d)
+		isLinked, isLikeliest := v.Outdates() >= wordsAlone().Link, v[want] >= max(v[Repeats], v[Replaces], v[Withdraws])
+		if isLinked != (want == Replaces || want == Withdraws) || !isLikeliest || wordsAlone().Judge(older, d) != v {
+			t.Errorf("%q gets %v, or something else when asked again; want relation %d", newer, v, want)
 		}
 	}
 	if v := wordsAlone().Judge(text.Analyse("Ana: My rent is 5."), text.Analyse("Bo: My rent is now 6.")); v.Outdates() != 0 {

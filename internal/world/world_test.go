@@ -30,7 +30,7 @@ func TestAFoldKeepsWhatTheGoalNeeds(t *testing.T) {
 		"> open safe 1\nYou open the safe 1. The safe 1 is open. In it, you see nothing.":                          "safe 1 has no cd or desklamp.",
 		"> go to safe 1\nYou arrive at loc 4. The safe 1 is closed.":                                               "The safe 1 is closed.",
 		"> take cd 2 from desk 1\nYou pick up the cd 2 from the desk 1. It rains.":                                 "You pick up the cd 2 from the desk 1.",
-		"> north\nA cellar. It is damp.": "> north\nA cellar.",
+		"> north\nA cellar. It is damp.":                                                                           "> north\nA cellar.",
 	} {
 		got := Fold(line, goal)
 		if whole, short := Read(line), Read(got); got != want || whole.Place != short.Place || whole.Deed != short.Deed || whole.Shows("cd") != short.Shows("cd") {
