@@ -86,7 +86,7 @@ func TestForgettingCostsSteps(t *testing.T) {
 			steps[name] += a.Steps
 		}
 	}
-	if !(steps["whole"] <= steps["folding"] && steps["folding"] < steps["window"]) {
+	if steps["whole"] > steps["folding"] || steps["folding"] >= steps["window"] {
 		t.Errorf("the steps are %v", steps)
 	}
 }

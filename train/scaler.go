@@ -61,7 +61,8 @@ func (s *scaler) fit(batch []*Rollout) (moved shift) {
 		mean, scale := float32(s.sum[i]/s.rows), s.trust[i]
 		// A rare flag would otherwise stand dozens of deviations from its mean.
 		const mostDeviations = 8
-		if variance := s.squares[i]/s.rows - math.Pow(s.sum[i]/s.rows, 2); variance > 1e-8 {
+		exactMean := s.sum[i] / s.rows
+		if variance := s.squares[i]/s.rows - float64(exactMean*exactMean); variance > 1e-8 {
 			scale /= max(float32(math.Sqrt(variance)), max(s.most[i]-mean, mean-s.least[i])/mostDeviations)
 		}
 		if gain := float32(1); s.fitted {

@@ -160,7 +160,10 @@ func (w *worker) do(e stream.Event, interrupted bool) (r taskRecord) {
 
 func (w *worker) run(name string, input []string) agent.Output {
 	body := strings.NewReader(string(orPanic(json.Marshal(requestBody{"input": input}))))
-	response := orPanic(http.Post(w.server.url+"/v1/scopes/a/tools/"+url.PathEscape(name)+"/run", "application/json", body))
+	response, err := http.Post(w.server.url+"/v1/scopes/a/tools/"+url.PathEscape(name)+"/run", "application/json", body)
+	if err != nil {
+		panic(err)
+	}
 	defer response.Body.Close()
 	var answer struct{ Output string }
 	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || response.StatusCode != 200 && response.StatusCode != 422 {

@@ -82,7 +82,7 @@ func shorten(spelling string, before []token, t, next token, opens bool) string 
 	case pronouns[t.word] && (strings.HasSuffix(plain, "'re") || strings.HasSuffix(plain, "'ve") && isParticiple(next)):
 		return spelling[:strings.IndexAny(spelling, "'’")]
 	case plain != t.word: // punctuation hangs on it
-	case articles[plain] && next.word != "few" && next.word != "little" && !(opens && next.capital):
+	case articles[plain] && next.word != "few" && next.word != "little" && (!opens || !next.capital):
 		return ""
 	case copulas[plain] && !opens && !strings.ContainsFunc(previous.word, unicode.IsDigit) && (plain != "been" || next.word != "to"):
 		return ""
