@@ -30,6 +30,7 @@ type Agent struct {
 	rating  *float32
 	writing writing
 	desk    tasks.Desk
+	apart   func(*memory.Entry) bool // or nil
 }
 
 // A Transcript is the searchable record of every message, outside the budget.

@@ -23,6 +23,12 @@ func isJudged(e *memory.Entry) bool {
 	return e.Kind == memory.Fact && e.Size <= 128 && e.Role != "assistant"
 }
 
+// SetApart has isApart say which entries are about something else than the latest
+// message, whatever their words. The two are then never linked.
+func (a *Agent) SetApart(isApart func(*memory.Entry) bool) { a.apart = isApart }
+
+func (a *Agent) isApart(e *memory.Entry) bool { return a.apart != nil && a.apart(e) }
+
 // judge gives a.hits the pair model's verdicts, and keeps the nearest few and those that would be linked.
 func (a *Agent) judge(draft *memory.Entry, nearest int) {
 	encoder, judged, kept := "", 0, a.hits[:0]
@@ -36,7 +42,7 @@ func (a *Agent) judge(draft *memory.Entry, nearest int) {
 			older, newer = newer, older
 		}
 		// Only the user outdates what the user said.
-		if judged < mostJudged && isJudged(h.Entry) && (isUser(newer.Role) || newer.Role == older.Role) {
+		if judged < mostJudged && isJudged(h.Entry) && (isUser(newer.Role) || newer.Role == older.Role) && !a.isApart(h.Entry) {
 			m := pair.For(encoder, older.Doc, newer.Doc)
 			v := m.Judge(older.Doc, newer.Doc)
 			h.Change = memory.Change{
@@ -77,7 +83,7 @@ func (a *Agent) linkEchoes(fact, newer *memory.Entry, chance float32) {
 	for _, h := range a.recall.lookedUp {
 		e := h.Entry
 		replies := slices.Contains(fact.Sources, e.Event()-1)
-		if !isUser(e.Role) && slices.ContainsFunc(value, e.Doc.Has) && (replies || h.Coverage > 0.8 && e.Event() > fact.Sources[0]) {
+		if !isUser(e.Role) && slices.ContainsFunc(value, e.Doc.Has) && (replies || h.Coverage > 0.8 && e.Event() > fact.Sources[0]) && !a.isApart(e) {
 			core.Link(e, newer, chance)
 		}
 	}

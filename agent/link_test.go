@@ -103,6 +103,15 @@ func TestAnUpdateIsOfferedOnlyWhereNothingElseIsLost(t *testing.T) {
 	}
 }
 
+func TestPastedWordsAreNotTheUsers(t *testing.T) {
+	for _, pasted := range []string{"Summarise this email:\r\n\r\nHi Ana, hello again.\r\n" + newRent, "> " + newRent} {
+		k := linking(t, 100, oldRent, pasted)
+		k.wants("after "+pasted+" it shows", k.shownWith(oldRent, 100), oldRent)
+	}
+	k := linking(t, 100, oldRent, newRent, "Known facts:\nOtters hold hands while asleep.\n"+oldRent)
+	k.wants("an outdated fact that was quoted comes with", k.shownWith(oldRent, 100), oldRent, newRent)
+}
+
 func TestAFactThatArrivesLateIsTheOutdatedOne(t *testing.T) {
 	k := linking(t, 100)
 	for i, s := range []string{newRent, oldRent} {
@@ -130,9 +139,13 @@ func TestTheOlderEntryDoesNotOutliveTheNewer(t *testing.T) {
 		t.Error("the older entry must be evicted first")
 	}
 
-	k = linking(t, 100, oldRent, newRent)
+	k = linking(t, 100, "My locker code is 4410.", "My locker code is now 7725.")
 	k.settle(k.Withdraw(k.Store().Entries()[1].ID))
 	k.wants("after a withdrawal it holds", textsIn(k.Store().Entries()))
+
+	k = linking(t, 100, twoFacts, newRent)
+	k.settle(k.Withdraw(k.Store().Entries()[1].ID))
+	k.wants("with a second fact in the older entry it holds", textsIn(k.Store().Entries()), twoFacts)
 
 	k = linking(t, 100, oldRent, newRent, newestRent)
 	k.settle(k.Withdraw(k.Store().Entries()[1].ID))

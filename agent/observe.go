@@ -28,6 +28,7 @@ type arrival struct {
 	waiting []memory.Entry // the drafts not yet offered
 	cut     []text.Part
 	before  time.Time // the latest time of the events before it
+	ownEnd  int       // where the user's own words may give way to pasted ones, in bytes
 }
 
 // Observe takes a message and returns its event number, counted from 1. A blank
@@ -39,6 +40,9 @@ func (a *Agent) Observe(m Message) (event int, err error) {
 	}
 	c.Clock++
 	a.arrival.before = c.Now
+	if a.arrival.ownEnd = len(m.Doc.Text); a.core.Settings.LinkChanges && isUser(m.Role) {
+		a.arrival.ownEnd = text.StartOfPaste(m.Doc.Text)
+	}
 	heard := m
 	if m.Time.IsZero() {
 		m.Time = c.Now
@@ -81,7 +85,7 @@ func (a *Agent) Observe(m Message) (event int, err error) {
 func (a *Agent) compare(draft *memory.Entry) (twin *memory.Entry) {
 	store, most := &a.core.Store, a.core.Settings.Nearest
 	twin, a.hits = store.Twin(draft), a.hits[:0]
-	if a.core.Settings.LinkChanges && isJudged(draft) {
+	if a.core.Settings.LinkChanges && isJudged(draft) && !a.isPasted(draft) {
 		a.findNearest(draft, twin, max(most, mostSearched))
 		a.judge(draft, most)
 	} else if most > 0 {

@@ -31,6 +31,12 @@ func (a *Agent) cut(parts []text.Part, m *memory.Entry) []text.Part {
 
 func isUser(role string) bool { return role == "" || role == "user" }
 
+// isPasted reports whether a part of the latest message may be someone else's words, in which "I" is not the user.
+func (a *Agent) isPasted(draft *memory.Entry) bool {
+	n := len(draft.Extracts)
+	return a.core.Settings.Parts && a.writing.writer == nil && n > 0 && draft.Extracts[n-1].End > a.arrival.ownEnd
+}
+
 // own gives a part its own vector, where the settings ask for that.
 func (a *Agent) own(role string, message, part *memory.Doc) *memory.Doc {
 	if a.core.Settings.ComparesMeaning() {
@@ -118,6 +124,9 @@ func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
 		case e.Role == draft.Role && !e.NewerThan(draft) && text.Repeats(draft.Doc, e.Doc):
 			e.RepeatedBy = draft.ID
 		}
+	}
+	if twin != nil && twin.Arrival.OutdatedBy[0].ID != 0 && a.isPasted(draft) { // quoting it does not make it true again
+		return nil, true
 	}
 	if twin != nil && twin.Form == memory.Terse {
 		draft.Form = memory.Terse

@@ -12,7 +12,7 @@ const mostScopesInARecall = 16
 
 // RecallAcross is Recall over up to 16 scopes, such as a user's and a team's, within one budget.
 // Standing facts come first. The scopes share the rest equally, and one that needs less
-// leaves it to the others. The Recollection's ID is that of the first scope.
+// leaves it to the others. The Recollection's ID is that of the first scope, which alone logs the query.
 func (m *Memory) RecallAcross(ctx context.Context, scopes []string, q Query) (r Recollection, err error) {
 	defer m.metrics.time("recall")()
 	if q.Text, err = m.cleanText("query", q.Text); err != nil {
@@ -24,7 +24,7 @@ func (m *Memory) RecallAcross(ctx context.Context, scopes []string, q Query) (r 
 	var shares []*share
 	for i, name := range scopes {
 		if !slices.Contains(scopes[:i], name) {
-			shares = append(shares, &share{scope: name})
+			shares = append(shares, &share{scope: name, visited: i > 0})
 		}
 	}
 	if len(shares) == 1 {
@@ -53,13 +53,14 @@ func (q Query) check(scopes int) error {
 // A share is one scope's part in a recall.
 type share struct {
 	scope    string
-	standing int // tokens set aside for its standing facts
-	demand   int // roughly the tokens of its hits
+	visited  bool // the query is another scope's text, which this one's readers must not see
+	standing int  // tokens set aside for its standing facts
+	demand   int  // roughly the tokens of its hits
 	answer
 }
 
 func (m *Memory) fill(ctx context.Context, sh *share, q Query, budget int) (err error) {
-	sh.answer, err = readScope(ctx, m, sh.scope, func(s *scope) (answer, error) { return m.answer(ctx, s, q, budget) })
+	sh.answer, err = readScope(ctx, m, sh.scope, func(s *scope) (answer, error) { return m.answer(ctx, s, q, budget, sh.visited) })
 	return err
 }
 

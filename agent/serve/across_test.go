@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,8 +53,29 @@ func TestScopesShareOneBudget(t *testing.T) {
 	if lines := strings.Split(r.Context, "\n"); !strings.HasSuffix(lines[1], "We sell bees.") || r.Entries[0].Scope != "ana" || last.Scope != "team" {
 		t.Errorf("the recall is %+v", r)
 	}
-	check(t, f.Feedback(t.Context(), "team", Feedback{RecallID: r.IDs["team"], Stale: []string{last.Part}}))
+	removed := must(f.ApplyFeedback(t.Context(), "team", Feedback{RecallID: r.IDs["team"], Stale: []string{last.Part}}))
+	wantRemovals(t, removed.All(), "stale: We sell bees.")
 	wantTexts(t, must(f.Entries(t.Context(), "team")), "Answer in Welsh.")
+}
+
+func TestAQueryIsNotShownToASharedScopesOtherReaders(t *testing.T) {
+	f := start(t, Options{Policy: rule("fifo", 500, 100)})
+	must(f.RecallAcross(t.Context(), []string{"ana", "team"}, Query{Text: "private"}))
+	must(f.Recall(t.Context(), "team", Query{Text: "direct"}))
+	if logged := must(f.Export(t.Context(), "team")).Recalls; len(logged) != 1 || logged[0].Query != "direct" {
+		t.Errorf("the team's log has %+v", logged)
+	}
+	if logged := must(f.Export(WithAccess(t.Context(), Access{Read: []string{"team"}}), "team")).Recalls; len(logged) != 0 {
+		t.Errorf("a reader sees %+v", logged)
+	}
+}
+
+func TestARecallsAnswerFromAToolAddsNothing(t *testing.T) {
+	f := start(t, Options{})
+	f.observe(Message{Text: "I keep bees."})
+	answer := must(json.Marshal(must(f.Recall(t.Context(), "ana", Query{Text: "bees"}))))
+	f.observe(Message{Text: string(answer), Role: "tool"})
+	wantTexts(t, f.held(), "I keep bees.")
 }
 
 func TestListingScopesAndTheLastMessages(t *testing.T) {

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -105,6 +106,10 @@ func redactWithin(key string, value any) any {
 	switch v := value.(type) {
 	case string:
 		return secrets.RedactValue(key, v)
+	case json.Number:
+		if secrets.RedactValue(key, v.String()) != v.String() {
+			return secrets.Mark
+		}
 	case []any:
 		for i := range v {
 			v[i] = redactWithin(key, v[i])

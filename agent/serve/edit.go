@@ -146,6 +146,7 @@ func (s *scope) correct(ctx context.Context, t subject, old []*memory.Entry, tex
 	e := new(memory.Entry)
 	e.CopyFrom(old[0])
 	e.Doc, e.Sources, e.Extracts, e.RepeatedBy, e.Within = memory.Analyse(text), []int{t.line.Event}, nil, 0, memory.Cues{}
+	e.Arrival.OutdatedBy = [2]memory.Link{} // they were judged on the old text
 	if e.Size = e.Doc.Tokens; t.part == 0 {
 		e.Form = memory.Whole
 	} else if e.Form == memory.Terse {
@@ -158,8 +159,33 @@ func (s *scope) correct(ctx context.Context, t subject, old []*memory.Entry, tex
 	if err := s.embedEntry(ctx, e); err != nil {
 		return err
 	}
-	_, err := s.keep(ctx, []fact{f}, idsOfEntries(old), corrected)
+	spared, err := s.spare(old, t.line.Event)
+	if err == nil {
+		_, err = s.keep(ctx, append([]fact{f}, spared...), idsOfEntries(old), corrected)
+	}
 	return err
+}
+
+// spare returns what must stay of the entries that a caller replaces through one message: those that
+// another message said too, with metadata that sets it apart. Two projects can have the same deadline.
+func (s *scope) spare(old []*memory.Entry, event int) (facts []fact, err error) {
+	for _, o := range old {
+		others := slices.DeleteFunc(slices.Clone(saidAt(o)), func(other int) bool { return !s.conflict(other, event) })
+		if len(others) == 0 {
+			continue
+		}
+		e := new(memory.Entry)
+		e.CopyFrom(o)
+		e.ID, e.Sources = 0, others
+		e.Extracts = slices.DeleteFunc(e.Extracts, func(x memory.Extract) bool { return !slices.Contains(others, x.Event) })
+		if line, err := s.db.MessageAt(s.Name, e.Event()); err != nil {
+			return nil, err
+		} else if line != nil {
+			e.Time = line.Time
+		}
+		facts = append(facts, fact{e, s.always[o.ID]})
+	}
+	return facts, nil
 }
 
 // A fact is an entry that a caller wants kept.
@@ -180,11 +206,11 @@ func (s *scope) heirOf(e *memory.Entry, old []*memory.Entry) fact {
 // keep puts facts in the place of other entries, and has the policy make room from among the rest.
 func (s *scope) keep(ctx context.Context, facts []fact, replaced []uint64, cause string) ([]database.Decision, error) {
 	var entries []*memory.Entry
-	var loose []uint64 // pinned only until there is room
+	var loose []*memory.Entry // pinned only until there is room
 	for _, f := range facts {
 		twin := s.agent.Store().Twin(f.Entry)
 		if !f.Pinned && !f.always && (twin == nil || !twin.Pinned) {
-			loose = append(loose, f.ID)
+			loose = append(loose, f.Entry)
 		}
 		f.Pinned, entries = true, append(entries, f.Entry)
 	}
@@ -202,7 +228,7 @@ func (s *scope) keep(ctx context.Context, facts []fact, replaced []uint64, cause
 	}
 	made, err := s.decide(ctx)
 	for i := 0; i < len(loose) && err == nil; i++ {
-		err = s.agent.Pin(loose[i], false)
+		err = s.agent.Pin(loose[i].ID, false)
 	}
 	return made, err
 }

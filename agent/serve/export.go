@@ -31,7 +31,8 @@ type LoggedRecall struct {
 	Outdated bool      `json:"outdated,omitempty"`
 }
 
-// Export returns a copy of a scope, less what was erased or pruned.
+// Export returns a copy of a scope, less what was erased or pruned. A caller
+// that may only read it gets no recalls, whose queries are other readers' words.
 func (m *Memory) Export(ctx context.Context, name string) (*Export, error) {
 	return readScope(ctx, m, name, func(s *scope) (*Export, error) {
 		lines, err := s.db.Transcript(name, 0)
@@ -48,7 +49,7 @@ func (m *Memory) Export(ctx context.Context, name string) (*Export, error) {
 			return nil, err
 		}
 		for _, r := range recalls {
-			if !r.Erased {
+			if !r.Erased && allows(ctx, toWrite, name) {
 				x.Recalls = append(x.Recalls, exportRecall(r))
 			}
 		}

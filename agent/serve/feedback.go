@@ -31,11 +31,17 @@ type Feedback struct {
 // Feedback updates the use counts of a recall's entries, once however often it
 // is sent, and the log, which keeps the latest value of each part.
 func (m *Memory) Feedback(ctx context.Context, name string, f Feedback) error {
+	_, err := m.ApplyFeedback(ctx, name, f)
+	return err
+}
+
+// ApplyFeedback is Feedback that also names the entries that have left the memory for it.
+func (m *Memory) ApplyFeedback(ctx context.Context, name string, f Feedback) (Removals, error) {
 	defer m.metrics.time("feedback")()
 	if s := f.Success; s != nil && !(0 <= *s && *s <= 1) {
-		return refuse(ErrInvalid, "success is %v; use a value from 0 to 1", *s)
+		return Removals{}, refuse(ErrInvalid, "success is %v; use a value from 0 to 1", *s)
 	}
-	_, err := withScope(ctx, m, name, func(s *scope) (any, error) {
+	departures, err := withScope(ctx, m, name, func(s *scope) ([]database.Departure, error) {
 		line, err := s.findRecall(f.RecallID)
 		if err != nil {
 			return nil, err
@@ -48,9 +54,11 @@ func (m *Memory) Feedback(ctx context.Context, name string, f Feedback) error {
 			return nil, err
 		}
 		m.metrics.countFeedback(f)
-		return nil, s.save(&database.Change{Rated: line})
+		change := database.Change{Rated: line}
+		err = s.save(&change)
+		return change.Departures, err
 	})
-	return err
+	return removalsOf(departures), err
 }
 
 func (s *scope) findRecall(id string) (*database.Recall, error) {

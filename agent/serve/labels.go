@@ -14,7 +14,7 @@ import (
 type Filter struct {
 	// Metadata has values that one of an entry's messages must all have.
 	Metadata Metadata
-	// From and Until, unless zero, bound an entry's time. From is within the range, and Until is not.
+	// From and Until, unless zero, bound an entry's time, which is that of its latest message. From is within the range, and Until is not.
 	From, Until time.Time
 }
 
@@ -113,13 +113,21 @@ func (s *scope) sieve(f Filter) func(*memory.Entry) int {
 // shields reports whether old must outlast a message that would replace it: the message
 // expires first, or its metadata says that it is about something else.
 func (s *scope) shields(old *memory.Entry, event int) bool {
-	labels := s.labelsAt(event)
-	if expires := s.expiryOf(old); !labels.Expires.IsZero() && (expires.IsZero() || expires.After(labels.Expires)) {
-		return true
-	}
-	values := Metadata{labels.Metadata}.Map()
-	return values != nil && slices.ContainsFunc(saidAt(old), func(event int) bool {
-		_, other := Metadata{s.labelsAt(event).Metadata}.compare(values)
-		return other > 0
-	})
+	return s.outlasts(old, s.labelsAt(event).Expires) || s.isApart(old, event)
+}
+
+func (s *scope) outlasts(e *memory.Entry, expires time.Time) bool {
+	own := s.expiryOf(e)
+	return !expires.IsZero() && (own.IsZero() || own.After(expires))
+}
+
+// isApart reports whether any of e's messages conflicts with another.
+func (s *scope) isApart(e *memory.Entry, event int) bool {
+	return s.labelsAt(event).Metadata != "" && slices.ContainsFunc(saidAt(e), func(own int) bool { return s.conflict(own, event) })
+}
+
+// conflict reports whether two messages have different values under one key.
+func (s *scope) conflict(a, b int) bool {
+	_, different := Metadata{s.labelsAt(a).Metadata}.compare(Metadata{s.labelsAt(b).Metadata}.Map())
+	return different > 0
 }

@@ -80,6 +80,32 @@ func TestAMessageReplacesNothingThatItsLabelsSetApart(t *testing.T) {
 	}
 }
 
+func TestOneProjectsChangeLeavesAnothersFact(t *testing.T) {
+	const friday, monday = "The deadline is Friday.", "The deadline is now Monday."
+	for name, change := range map[string]func(*fixture){
+		"said":      func(f *fixture) { f.observe(Message{Text: monday, Metadata: project("zeus")}) },
+		"replaced":  func(f *fixture) { f.observe(Message{Text: monday, Metadata: project("zeus"), Replaces: "z"}) },
+		"corrected": func(f *fixture) { must(f.Update(t.Context(), "ana", "z", Update{Text: new(monday)})) },
+	} {
+		f := start(t, Options{})
+		f.observe(Message{ID: "a", Text: friday, Metadata: project("atlas")})
+		f.observe(Message{ID: "z", Text: friday, Metadata: project("zeus")})
+		change(f)
+		held := must(f.Get(t.Context(), "ana", "a")).Entries
+		if len(held) != 1 || held[0].Text != friday || held[0].Outdated != 0 || len(f.held()) != 2 {
+			t.Errorf("once the change is %s, the memory holds %+v", name, f.held())
+		}
+	}
+}
+
+func TestAMessageThatExpiresCannotReplaceOneThatLasts(t *testing.T) {
+	f := start(t, Options{})
+	f.observe(Message{ID: "diet", Text: "I cannot eat gluten.", Always: true})
+	brief := Message{Text: "I can eat anything this week.", Replaces: "diet", Expires: time.Now().Add(time.Hour)}
+	wantError(t, errorOf(f.Observe(t.Context(), "ana", brief)), ErrConflict)
+	wantTexts(t, f.held(), "I cannot eat gluten.")
+}
+
 func TestExpiry(t *testing.T) {
 	f := start(t, Options{Policy: withLookups(rule("fifo", 500, 200))})
 	soon := time.Now().Add(time.Hour)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -154,20 +156,14 @@ func (b *batch) observe(ctx context.Context, m Message) (Observation, error) {
 
 // deliver gives the agent a message, which is the policy's to keep unless the caller has decided.
 func (b *batch) deliver(ctx context.Context, m Message, line *database.Message, message agent.Message) (err error) {
-	if message.NoDraft = b.undrafted || b.isPast(m.Expires); message.NoDraft || !m.Always && m.Replaces == "" {
+	if message.NoDraft = b.undrafted || b.isPast(m.Expires) || isRecollection(m); message.NoDraft || !m.Always && m.Replaces == "" {
 		b.note(line)
 		_, err = b.agent.Observe(message)
 		return err
 	}
-	var old []*memory.Entry
-	if m.Replaces != "" {
-		t, err := b.findSubject(m.Replaces)
-		if err == nil {
-			old, err = b.changeable(t, m.Replaces)
-		}
-		if err != nil {
-			return err
-		}
+	old, spared, err := b.replacedBy(m)
+	if err != nil {
+		return err
 	}
 	b.note(line)
 	whole, err := b.agent.Hear(message)
@@ -176,8 +172,33 @@ func (b *batch) deliver(ctx context.Context, m Message, line *database.Message, 
 	}
 	f := b.heirOf(whole, old)
 	f.always = f.always || m.Always
-	line.Decisions, err = b.keep(ctx, []fact{f}, idsOfEntries(old), corrected)
+	line.Decisions, err = b.keep(ctx, append([]fact{f}, spared...), idsOfEntries(old), corrected)
 	return err
+}
+
+func (b *batch) replacedBy(m Message) (old []*memory.Entry, spared []fact, err error) {
+	if m.Replaces == "" {
+		return nil, nil, nil
+	}
+	t, err := b.findSubject(m.Replaces)
+	if err == nil {
+		old, err = b.changeable(t, m.Replaces)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if slices.ContainsFunc(old, func(e *memory.Entry) bool { return b.outlasts(e, m.Expires) }) {
+		return nil, nil, refuse(ErrConflict, "this message expires before %q does, and would take it along; leave out replaces or expires", m.Replaces)
+	}
+	spared, err = b.spare(old, t.line.Event)
+	return old, spared, err
+}
+
+var recallID = regexp.MustCompile(`recall_id\W{1,8}\d+-[A-Z2-7]{12}\b`)
+
+// isRecollection reports whether a tool or an assistant passes on a recall's answer, which is nothing new.
+func isRecollection(m Message) bool {
+	return m.Role != "user" && !m.Always && m.Replaces == "" && recallID.MatchString(m.Text)
 }
 
 func (b *batch) describe(line *database.Message, doc *memory.Doc, isWhole bool) Observation {

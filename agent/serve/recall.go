@@ -58,7 +58,7 @@ type answer struct {
 // wholeBudget stands for the query's own budget, where no other scope shares it.
 const wholeBudget = -1
 
-func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int) (answer, error) {
+func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int, visited bool) (answer, error) {
 	s.Recalls++
 	line := &database.Recall{
 		// The random part keeps feedback for another scope, or an erased one, from fitting.
@@ -87,6 +87,9 @@ func (m *Memory) answer(ctx context.Context, s *scope, q Query, budget int) (ans
 		a.cost += f.costOf(e)
 	}
 	a.gap = f.gapIn(s, shown, budget-a.cost)
+	if visited {
+		line.Query, line.Trace, line.Erased = "", nil, true
+	}
 	if s.Bookmark == nil || s.policy.hasWriter() {
 		return a, s.save(&database.Change{Recall: line})
 	}

@@ -136,6 +136,7 @@ func (m *Memory) load(ctx context.Context, name string) (*scope, error) {
 		return nil, err
 	}
 	s.agent.Watch(s.watch)
+	s.agent.SetApart(func(e *memory.Entry) bool { return s.isApart(e, s.agent.Clock()) })
 	if s.Bookmark != nil {
 		m.metrics.loads.Inc()
 		for _, e := range state.Entries {

@@ -15,7 +15,7 @@ type Recall struct {
 	Policy string // the name and hash of the policy that answered
 	Query  string // empty if Erased
 	Spent  int    // tokens paid for searching the transcript
-	// Erased marks a recall that held or offered a text since erased. It has no query or trace.
+	// Erased marks a recall that held or offered a text since erased, or was asked in another scope. It has no query or trace.
 	Erased   bool
 	Shown    []Shown // in the order chosen
 	Offered  []int   // the events that the hits came from, perhaps with AnyEarlier

@@ -130,6 +130,21 @@ var (
 	bullet       = regexp.MustCompile(`^(?:[-*•+]|\d{1,3}[.)]) `)
 )
 
+// StartOfPaste returns where the first line that ends in a colon does so, or where the first that is
+// quoted with ">" starts. What follows may be pasted from elsewhere. Without either it returns len(s).
+func StartOfPaste(s string) (at int) {
+	for raw := range strings.Lines(s) {
+		switch line := strings.TrimSpace(raw); {
+		case strings.HasPrefix(line, ">"):
+			return at
+		case strings.HasSuffix(line, ":") || strings.HasSuffix(line, "："):
+			return at + len(raw)
+		}
+		at += len(raw)
+	}
+	return at
+}
+
 // Spoken splits "Ana: hello" into its label, "Ana: ", and the rest. The label may be empty.
 func Spoken(s string) (label, rest string) {
 	if colon := strings.Index(s[:min(len(s), 64)], ": "); colon > 0 {

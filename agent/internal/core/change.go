@@ -38,7 +38,7 @@ const (
 // Commit makes an edit, and returns the entry added as it is stored. Nothing else
 // adds an entry to the store or removes one. An entry that is revised keeps its
 // address if it is the last of those removed. An outdated entry that the edit
-// would leave without its newer one is forgotten first.
+// would leave without its newer one is forgotten first, unless it may still say something true.
 func (c *Core) Commit(added *memory.Entry, removed ...Removal) *memory.Entry {
 	for _, r := range removed {
 		for _, id := range c.passLinks(r, added) {

@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/mempolicy/mempolicy/internal/pair"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
@@ -35,7 +36,7 @@ func unlink(older *memory.Entry, newer uint64) (chance float32) {
 
 // passLinks gives the links to an entry that is about to go to whatever stands for it:
 // the entry added, or those that outdate it in turn. It returns the older entries that
-// would be left alone. An erased text was never said, so what it outdated is true again.
+// would be left alone with nothing but an outdated value. An erased text was never said, so what it outdated is true again.
 func (c *Core) passLinks(r Removal, added *memory.Entry) (orphans []uint64) {
 	gone := r.Entry
 	if added != nil && added.ID == gone.ID || gone.Arrival.Outdates == 0 && gone.Arrival.OutdatedBy[0].ID == 0 {
@@ -58,11 +59,16 @@ func (c *Core) passLinks(r Removal, added *memory.Entry) (orphans []uint64) {
 		for _, heir := range heirs {
 			Link(older, heir, chance)
 		}
-		if len(heirs) == 0 && r.Cause != Erased && !older.Pinned && older.Arrival.OutdatedBy[0].ID == 0 {
+		if len(heirs) == 0 && r.Cause != Erased && !older.Pinned && older.Arrival.OutdatedBy[0].ID == 0 &&
+			!isDoubtful(memory.Link{Chance: chance}) && saysNoMore(older.Doc, gone.Doc) {
 			orphans = append(orphans, older.ID)
 		}
 	}
 	return orphans
+}
+
+func saysNoMore(older, newer *memory.Doc) bool {
+	return pair.SaysNoMore(older, newer, pair.For("", older, newer).Judge(older, newer))
 }
 
 // withoutNeeded takes out of offered the entries that an older one is linked to, which must go first.

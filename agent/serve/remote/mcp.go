@@ -183,5 +183,8 @@ func newMCPHandler(m *serve.Memory) http.Handler {
 func mcpOptionsOf(r *http.Request) (MCPOptions, error) {
 	query := r.URL.Query()
 	o := MCPOptions{Scope: r.PathValue("scope"), Tools: query.Get("tools"), Also: query["also"]}
+	if query.Has("tool") { // it would otherwise get every tool, forget_scope among them
+		return o, invalid("the address has tool=; write tools=")
+	}
 	return o, o.check()
 }

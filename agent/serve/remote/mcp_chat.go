@@ -27,7 +27,7 @@ var chatTools = sync.OnceValue(func() []tool {
 			}),
 		chatTool(define("list_entries", "GET ", "", listLatest).only(reading), "List the latest facts held, for a user who asks what is remembered.",
 			sayListed, map[string]string{"limit": "how many; by default 50"}),
-		chatTool(define("forget", "DELETE ", "", forgetMessageOf), "Erase a fact for good, with the message that it came from. Use it only when the user asks.",
+		chatTool(define("forget", "DELETE ", "", forgetMessagesOf), "Erase a fact for good, with the messages that said it. Use it only when the user asks.",
 			sayForgotten, map[string]string{"id": id}),
 		chatTool(named("restore_entry"), "Put back a fact that was replaced or dropped by mistake.",
 			sayRestored, map[string]string{"id": id}),
@@ -100,27 +100,50 @@ func sayListed(l latestEntries) string {
 	return cmp.Or(factLines(l.entries), aside("the memory holds nothing"))
 }
 
-// forgetMessageOf takes a part too, and returns the other facts that have gone with it.
-func forgetMessageOf(ctx context.Context, m *serve.Memory, scope string, in entryID) (others []serve.Entry, err error) {
+// forgotten is what an erasure took besides its facts, and which of those another message still holds.
+type forgotten struct{ others, held []serve.Entry }
+
+// forgetMessagesOf erases a message or, for a part, every message that said it.
+func forgetMessagesOf(ctx context.Context, m *serve.Memory, scope string, in entryID) (f forgotten, err error) {
 	r, err := m.Get(ctx, scope, string(in.ID))
-	if err == nil && r.Message.ID != string(in.ID) {
-		r, err = m.Get(ctx, scope, r.Message.ID)
-		others = slices.DeleteFunc(r.Entries, func(e serve.Entry) bool { return e.Part == string(in.ID) || len(e.Sources.IDs()) > 1 })
+	if err != nil {
+		return f, err
+	}
+	before, err := m.Entries(ctx, scope)
+	messages := []string{r.Message.ID}
+	if r.Message.ID != string(in.ID) && len(r.Entries) > 0 {
+		messages = r.Entries[0].Sources.IDs()
+	}
+	for i := 0; i < len(messages) && err == nil; i++ {
+		err = m.Forget(ctx, scope, messages[i])
 	}
 	if err != nil {
-		return nil, err
+		return f, err
 	}
-	return others, m.Forget(ctx, scope, r.Message.ID)
+	after, err := m.Entries(ctx, scope)
+	has := func(entries []serve.Entry, e serve.Entry) bool {
+		return slices.ContainsFunc(entries, func(other serve.Entry) bool { return numberOf(other) == numberOf(e) })
+	}
+	f.others = slices.DeleteFunc(before, func(e serve.Entry) bool { return has(r.Entries, e) || has(after, e) })
+	f.held = slices.DeleteFunc(after, func(e serve.Entry) bool { return !has(r.Entries, e) })
+	return f, err
 }
 
-func sayForgotten(others []serve.Entry) string {
-	if len(others) == 0 {
-		return "Erased."
+// numberOf returns the end of an entry's name, which stays when its message changes.
+func numberOf(e serve.Entry) string { return e.Part[strings.LastIndexByte(e.Part, '~')+1:] }
+
+func sayForgotten(f forgotten) string {
+	said := "Erased.\n"
+	if len(f.held) > 0 {
+		said += "Another message said this too, so it is still held:\n" + factLines(f.held)
 	}
-	for i := range others {
-		others[i].Part = ""
+	for i := range f.others {
+		f.others[i].Part = ""
 	}
-	return "Erased. These went with it, so observe them again unless the user wants them gone too:\n" + factLines(others)
+	if len(f.others) > 0 {
+		said += "These went with it, so observe them again unless the user wants them gone too:\n" + factLines(f.others)
+	}
+	return said
 }
 
 // factLines is like a recall's context, with each part's name after it.
@@ -135,7 +158,9 @@ func factLines(entries []serve.Entry) string {
 		if i == 0 || !shareALine(entries[i-1], e) {
 			b.WriteString(labelOf(e))
 		}
-		b.WriteString(" " + fact(e.Text, e.Part))
+		if b.WriteString(" " + fact(e.Text, e.Part)); e.Outdated > 0.5 {
+			b.WriteString(" (probably outdated)")
+		}
 		if i+1 == len(entries) || !shareALine(e, entries[i+1]) {
 			b.WriteString("\n")
 		}

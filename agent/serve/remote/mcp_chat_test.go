@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,6 +32,11 @@ func TestAChatFromFirstFactToErasure(t *testing.T) {
 	chat.expect("forget", `{"id": "m1~99"}`, "error: not found")
 	chat.expect("forget", `{"id": "m1~2"}`, "gone too:\n[2024-03-15 09:30 +09:00] I keep bees.")
 	chat.expect("forget", `{"id": "m2~4"}`, "Erased.")
+	for _, id := range []string{"m4", "m5", "m6"} {
+		chat.expect("observe", fmt.Sprintf(`{"text": "I have epilepsy. I own hive %s.", "id": %[1]q}`, id), "Kept.")
+	}
+	said := chat.expect("forget", `{"id": "m6"}`, "still held:").Content[0].(*mcp.TextContent).Text
+	chat.expect("forget", fmt.Sprintf(`{"id": %q}`, said[strings.Index(said, "{")+1:len(said)-1]), "I own hive m4.")
 	chat.expect("list_entries", `{}`, "(the memory holds nothing)")
 }
 

@@ -58,9 +58,15 @@ type feedbackInput struct {
 	Stale    staleness `json:"stale,omitempty" jsonschema:"a list of the recalled entries that are out of date and should leave the memory, each by its part (an id takes in all that was recalled of that message), or true if you cannot say which"`
 }
 
-func feedback(ctx context.Context, m *serve.Memory, scope string, in feedbackInput) (done, error) {
-	return finished(m.Feedback(ctx, scope, serve.Feedback{RecallID: in.RecallID, Success: (*float64)(in.Success),
-		Used: labelTexts(in.Used), Stale: labelTexts(in.Stale.ids), Outdated: in.Stale.unnamed}))
+type feedbackAnswer struct {
+	done
+	Removed serve.Removals `json:"removed,omitzero" jsonschema:"the entries that have left the memory for it"`
+}
+
+func feedback(ctx context.Context, m *serve.Memory, scope string, in feedbackInput) (feedbackAnswer, error) {
+	removed, err := m.ApplyFeedback(ctx, scope, serve.Feedback{RecallID: in.RecallID, Success: (*float64)(in.Success),
+		Used: labelTexts(in.Used), Stale: labelTexts(in.Stale.ids), Outdated: in.Stale.unnamed})
+	return feedbackAnswer{done{err == nil}, removed}, err
 }
 
 type searchInput struct {

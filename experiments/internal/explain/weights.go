@@ -123,7 +123,7 @@ func (t *tally) describe(text *strings.Builder, most int) {
 }
 
 func describeRules(text *strings.Builder, s *policy.Spec, part string) {
-	if rule, err := policy.FindRule(s.Rule); err == nil {
+	if rule, err := policy.FindRule(s.Rule); err == nil && (s.Write == nil || s.Forget == nil || s.Retrieve == nil) {
 		fmt.Fprintf(text, "\n%sthe rule %s: %s\n", part, rule.Name, rule.Summary)
 		values := map[string]float64{}
 		for _, p := range rule.Params {

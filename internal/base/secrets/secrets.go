@@ -24,8 +24,19 @@ keywords = ["pass"]
 
 [[rules]]
 id = "password-in-a-setting"
-regex = '''(?i)(?:password|passwd|passphrase|passcode)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s=]\S*))'''
+regex = '''(?i)(?:password|passwd|passphrase|passcode|\bpwd)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s=]\S*))'''
+keywords = ["pass", "pwd"]
+
+[[rules]]
+id = "password-after-its-name"
+regex = '''(?i)\b(?:password|passwd|passphrase|passcode) +(\S*\pL\S*\pN\S*?|\pN\S{3,}?)[.,;]?(?:\s|$)'''
 keywords = ["pass"]
+
+[[rules]]
+id = "key-in-prose"
+regex = '''(?i)\b(?:(?:key|token|secret)(?: is| was)(?: now)?:?|bearer) +["']?([\w+/~.=-]{15,}[\w=])'''
+keywords = ["key", "token", "secret", "bearer"]
+entropy = 3
 
 [[rules]]
 id = "password-in-a-url"

@@ -18,6 +18,10 @@ func TestRedact(t *testing.T) {
 		{"The password for the office wifi is §, so use it.", "tr0ub4dor&3"},
 		{`I changed my passphrase to "§" today.`, "correct horse"},
 		{`{"password": "§", "user": "ana"}`, "hunter"},
+		{"Use the password § to log in.", "Tr0ub4dor3"},
+		{"pwd=§", "abc12345"},
+		{"My API key is §.", noise},
+		{"Authorization: Bearer §", noise},
 		{"postgres://ana:§@db.example/x", "p@ss"},
 	} {
 		text, want := strings.Replace(c[0], "§", c[1], 1), strings.Replace(c[0], "§", Mark, 1)

@@ -67,13 +67,14 @@ class Client:
         success: bool | float | None = None,
         used: Sequence[str] | None = None,
         stale: Sequence[str] | bool | None = None,
-    ) -> None:
-        """Says how a recall went. Whatever is left out counts as unknown.
+    ) -> list[Answer]:
+        """Says how a recall went, and returns the entries that have left for it. Whatever is left out counts as unknown.
 
         `used` and `stale` take an entry's `part`, or a message's id for all that was recalled of it.
         """
         rating = None if success is None else float(success)  # NumPy's numbers are not JSON
-        self._call("POST", "/feedback", recall_id=recall_id, success=rating, used=used, stale=stale)
+        answer = self._call("POST", "/feedback", recall_id=recall_id, success=rating, used=used, stale=stale)
+        return list(answer.get("removed", []))
 
     def entries(self) -> list[Answer]:
         return list(self._call("GET", "/entries")["entries"])
