@@ -86,8 +86,10 @@ func (s *standings) warnings() (warnings []string) {
 		}
 		if own.sourceless() {
 			warnings = append(warnings, name+" names no sources, so its evidence recall and staleness cannot be measured. Only a reader can score it.")
+		} else if own.Sourced == 0 {
+			warnings = append(warnings, name+" recalled nothing for any question.")
 		} else if own.Sourceless > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s names no source for %.1f%% of its context tokens, which count neither as evidence nor as stale.",
+			warnings = append(warnings, fmt.Sprintf("%s names no source for %.1f%% of the tokens that it recalls, which count neither as evidence nor as stale.",
 				name, 100*float64(own.Sourceless)/float64(own.Sourceless+own.Sourced)))
 		}
 	}

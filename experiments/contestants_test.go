@@ -256,6 +256,14 @@ func TestWhatAContestantHoldsDecidesItsRole(t *testing.T) {
 	}
 }
 
+func TestASourcelessTextThatNeverFitsIsNotScoredAsZero(t *testing.T) {
+	o := newOutsider(t)
+	o.edit("recall", func([]object) []object { return []object{{"text": strings.Repeat("A long summary. ", 500)}} })
+	if all, _ := execute(t, o.config(t)); !all.Policies[0].Test.Unmeasured {
+		t.Errorf("got %+v", all.Policies[0].Test)
+	}
+}
+
 func TestWithoutSourcesOnlyAReaderScores(t *testing.T) {
 	o := newOutsider(t)
 	o.edit("recall", func(entries []object) []object { return []object{{"text": entries[0]["text"], "id": 7}} })

@@ -184,7 +184,7 @@ func (c *Client) ask(ctx context.Context, r *route, q *query, prompt int) (compl
 		if err != nil {
 			return done, err
 		}
-		if r.reasoning.observe(done); done.Truncated && r.limit(q, prompt) > limit {
+		if done.Truncated && r.limit(q, prompt) > limit {
 			c.meter.note(r.role + ": the model ran out of tokens while reasoning, so it was given more; reasoning_effort or max_tokens bounds that")
 			continue
 		}
@@ -194,7 +194,7 @@ func (c *Client) ask(ctx context.Context, r *route, q *query, prompt int) (compl
 
 // buy pays for one completion, which should take no more than the tokens given.
 func (c *Client) buy(ctx context.Context, r *route, q *query, fields map[string]any, most Tokens) (completion, error) {
-	release, err := c.meter.reserve(ctx, r, Tokens{Input: most.Input, Output: max(most.Output, r.reasoning.longestReply())})
+	release, err := c.meter.reserve(ctx, r, most)
 	if err != nil {
 		return completion{}, err
 	}
@@ -225,6 +225,7 @@ func (c *Client) buy(ctx context.Context, r *route, q *query, fields map[string]
 	default:
 		return done, err
 	}
+	r.reasoning.observe(done)
 	c.meter.spent(r, done.Tokens, took)
 	return done, nil
 }

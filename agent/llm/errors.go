@@ -69,6 +69,10 @@ func (e *CapError) Error() string {
 	if e.Spent == 0 {
 		return fmt.Sprintf("one request, with its longest reply, could pass llm.%s = %.10g; raise the cap, or lower llm.max_tokens", e.Setting, e.Limit)
 	}
-	return fmt.Sprintf("stopped before passing llm.%s = %.10g, with %.6g spent; cached replies are free, "+
-		"so run again to resume, or raise the cap", e.Setting, e.Limit, e.Spent)
+	when := "before"
+	if e.Spent > e.Limit {
+		when = "after"
+	}
+	return fmt.Sprintf("stopped %s passing llm.%s = %.10g, with %.6g spent; cached replies are free, "+
+		"so run again to resume, or raise the cap", when, e.Setting, e.Limit, e.Spent)
 }

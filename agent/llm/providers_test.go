@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,10 +25,13 @@ var outputLimit = llmtest.Error(400, "Could not finish the message because max_t
 func TestThinkingThatIsOnlyInTheTotalCountsAgainstTheCap(t *testing.T) {
 	s := llmtest.Script(t, reply("x", "stop", `"completion_tokens":1,"total_tokens":400`))
 	c := s.Client(func(c *llm.Config) { c.CapTokens = 1000 })
-	var err error
-	for i := 0; i < 10 && err == nil; i++ {
-		_, err = c.Chat(t.Context(), ask(strconv.Itoa(i)))
+	var calls sync.WaitGroup
+	failures := make([]error, 10)
+	for i := range failures {
+		calls.Go(func() { _, failures[i] = c.Chat(t.Context(), ask(strconv.Itoa(i))) })
 	}
+	calls.Wait()
+	err := errors.Join(failures...)
 	_, capped := errors.AsType[*llm.CapError](err)
 	if spent := c.Spending()["reader"].Tokens; !capped || spent != (llm.Tokens{Input: 10, Output: 790}) {
 		t.Errorf("spent %+v and got %v; want two calls of 400, since a third would pass 1,000", spent, err)

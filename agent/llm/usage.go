@@ -169,21 +169,21 @@ func (m *meter) note(s string) {
 }
 
 // reserve holds the most that a request can cost. If that fits only should
-// others cost less than they hold, it waits for them.
-func (m *meter) reserve(ctx context.Context, r *route, most Tokens) (release func(), err error) {
-	tokens, cost := float64(most.Total()), r.cost(most)
+// others cost less than they hold, it waits for them. Under a cap, a role's
+// first request goes alone, to show how far its model reasons past the limit.
+func (m *meter) reserve(ctx context.Context, r *route, asked Tokens) (release func(), err error) {
 	for {
 		m.mu.Lock()
-		full := m.tokens.exceeded(tokens)
-		if full == nil {
-			full = m.cost.exceeded(cost)
-		}
-		if full == nil {
+		most := Tokens{Input: asked.Input, Output: max(asked.Output, r.reasoning.longestReply())}
+		tokens, cost := float64(most.Total()), r.cost(most)
+		full := cmp.Or(m.tokens.exceeded(tokens), m.cost.exceeded(cost))
+		alone, landed, own := m.inFlight == 0, m.landed, m.accounts[r.role]
+		mayGo := full == nil && (alone || m.tokens.limit+m.cost.limit == 0 || own != nil && own.spending.Requests > 0)
+		if mayGo {
 			m.hold(1, tokens, cost)
 		}
-		alone, landed := m.inFlight == 0, m.landed
 		m.mu.Unlock()
-		if full == nil {
+		if mayGo {
 			return func() { m.release(tokens, cost) }, nil
 		}
 		if alone {

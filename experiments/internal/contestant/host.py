@@ -105,7 +105,8 @@ class Host:
         return {"entries": self.listed("search", found), "spent": self.bill()}
 
     def entries(self) -> Json | None:
-        held = getattr(self.memory, "entries", None)
+        # A property that raises AttributeError must not pass for a missing one.
+        held = self.memory.entries if "entries" in dir(self.memory) else getattr(self.memory, "entries", None)
         if held is None:
             return None
         return {"entries": self.listed("entries", self.settled(held()) if callable(held) else held)}
@@ -143,8 +144,9 @@ class Host:
         if not isinstance(item, Mapping) or not isinstance(item.get("text"), str):
             raise MisuseError(f'{method} gave the entry {item!r:.100}; use a str, or a dict with "text" and "sources"')
         sources = item.get("sources")
-        if sources is None and "id" not in item:  # a message word for word is its own source
-            sources = self.ids.get(item["text"].strip())
+        alike = self.ids.get(item["text"].strip())
+        if sources is None and alike and item.get("id") not in alike:  # a message word for word is its own source
+            sources = alike
         if isinstance(sources, Iterable) and not isinstance(sources, str):
             sources = list(sources)
         return {"text": item["text"], "sources": sources, "id": item.get("id")}

@@ -184,15 +184,16 @@ func (g *game) pack(entries []entry) (shown []env.Shown, err error) {
 			continue
 		}
 		doc, turns := g.analyse(*e.Text), g.distinctTexts(sources)
-		if g.noteRecalled(doc, turns); doc.Tokens > room {
-			cut = true
-			continue
-		}
-		if room -= doc.Tokens; len(sources) > 0 {
+		if g.noteRecalled(doc, turns); len(sources) > 0 {
 			g.tally.Sourced += doc.Tokens
 		} else {
 			g.tally.Sourceless += doc.Tokens
 		}
+		if doc.Tokens > room {
+			cut = true
+			continue
+		}
+		room -= doc.Tokens
 		if len(turns) > doc.Tokens {
 			g.tally.Overclaims++
 		}

@@ -6,7 +6,7 @@ type Tally struct {
 	Held     int  `json:"held"`
 	Unlisted bool `json:"unlisted,omitempty"`
 	Spent    int  `json:"spent"`
-	// Sourced and Sourceless split the tokens of its contexts by whether their entry named a source.
+	// Sourced and Sourceless split the tokens that it recalled by whether their entry named a source.
 	Sourced    int `json:"sourced"`
 	Sourceless int `json:"sourceless"`
 	// Overclaims counts the entries shown that were too short to come from all their sources.
