@@ -112,7 +112,7 @@ func (a *Agent) findNearest(draft, twin *memory.Entry, n int) {
 	}
 	if a.core.Settings.LinkChanges {
 		if query.Topics = 0; isJudged(draft) {
-			query.Topics, query.Related = relatedWeight, pair.Related(draft.Doc)
+			query.Topics, query.Related = relatedWeight, new(pair.Related(draft.Doc))
 		}
 	}
 	a.hits = slices.DeleteFunc(a.core.Store.Search(query, a.hits), func(h memory.Hit) bool {

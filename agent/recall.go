@@ -55,7 +55,7 @@ func (a *Agent) AskAmong(query *memory.Doc, budget int, cost func(*memory.Entry)
 	if r.query.Limit, _ = s.Offered(); s.Search == policy.Wide {
 		r.query.FunctionWords, r.query.Neighbours, r.query.Topics = 0.1, 0.3, 0.25
 		if s.LinkChanges {
-			r.query.Topics, r.query.Related = relatedWeight, pair.Related(query)
+			r.query.Topics, r.query.Related = relatedWeight, new(pair.Related(query))
 		}
 	}
 	r.budget, r.cost, r.keep, r.resident, a.core.Context = budget, cost, keep, nil, a.core.Context[:0]

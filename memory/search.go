@@ -15,7 +15,7 @@ type Query struct {
 	// topics such as home or work. Plain BM25 is 1, 0 and 0.
 	FunctionWords, Neighbours, Topics float32
 	// Related, unless nil, takes the place of the topics: it has terms that often go with the query's.
-	Related []uint32
+	Related *[]uint32 // a pointer, so that queries can be compared
 	// Meaning weighs closeness of embeddings, where the query has one.
 	Meaning float32
 	// Pieces also matches the words inside identifiers, so that "cache warmer" finds CacheWarmer.
@@ -113,8 +113,8 @@ func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 
 // matchTopics scores each topic that an entry shares with the query or, of its related terms, the rarest.
 func (s *Store) matchTopics(q *Query) {
-	for _, id := range q.Related {
-		list := s.words.lists.Get(id)
+	for i := 0; q.Related != nil && i < len(*q.Related); i++ {
+		list := s.words.lists.Get((*q.Related)[i])
 		idf := s.idf(len(list))
 		for _, p := range list {
 			m := s.touch(p.slot)

@@ -3,6 +3,7 @@ package text
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/mempolicy/mempolicy/internal/base/nn"
 )
@@ -50,24 +51,24 @@ func NeedOfParts(role string, d *Doc) Need {
 func Embed(ctx context.Context, docs []*Doc, needs func(*Doc) Need, encode func(context.Context, []string) ([][]float32, error)) ([]*Doc, error) {
 	var texts []string
 	positions := map[string]int{}
-	want := func(d *Doc) {
-		if _, known := positions[d.Text]; !known {
-			positions[d.Text], texts = len(texts), append(texts, d.Text)
+	want := func(text string) {
+		if _, known := positions[text]; !known {
+			positions[text], texts = len(texts), append(texts, text)
 		}
 	}
-	clauses, whole := make([][]Part, len(docs)), make([]bool, len(docs))
+	clauses, whole, speakers := make([][]Part, len(docs)), make([]bool, len(docs)), make([]string, len(docs))
 	for i, d := range docs {
 		need := needs(d)
 		if whole[i] = need&WholeVector != 0; need&ClauseVectors != 0 {
-			if clauses[i] = Parts(d, Clauses); len(clauses[i]) < 2 {
+			if clauses[i], speakers[i] = Parts(d, Clauses), speakerOf(d); len(clauses[i]) < 2 && speakers[i] == "" {
 				clauses[i], whole[i] = nil, true
 			}
 		}
 		if whole[i] {
-			want(d)
+			want(d.Text)
 		}
 		for _, p := range clauses[i] {
-			want(p.Doc)
+			want(strings.TrimPrefix(p.Doc.Text, speakers[i]))
 		}
 	}
 	vectors, err := encode(ctx, texts)
@@ -89,10 +90,21 @@ func Embed(ctx context.Context, docs []*Doc, needs func(*Doc) Need, encode func(
 		embedded[i] = &own
 		embedded[i].ownParts = map[uint64]*Doc{}
 		for _, p := range clauses[i] {
-			embedded[i].ownParts[p.Doc.Hash] = p.Doc.WithVector(vectors[positions[p.Doc.Text]])
+			embedded[i].ownParts[p.Doc.Hash] = p.Doc.WithVector(vectors[positions[strings.TrimPrefix(p.Doc.Text, speakers[i])]])
 		}
 	}
 	return embedded, nil
+}
+
+// speakerOf returns the label that a message's clauses are encoded without. A name would make up most
+// of a short clause's vector, and draw it to every question on that speaker. Before only a few
+// words, as in "Allergy: peanuts", a label is likelier to be the subject.
+func speakerOf(d *Doc) string {
+	const fewestWords = 5
+	if label, rest := Spoken(d.Text); strings.Count(rest, " ") >= fewestWords-1 {
+		return label
+	}
+	return ""
 }
 
 // Own returns a part of a message with the vector that [NeedOfParts] gives it, or with none.
