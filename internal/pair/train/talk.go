@@ -96,9 +96,9 @@ func (c *corpus) addNearest(t talk, related map[uint32][]uint32) {
 	var store memory.Store
 	var hits []memory.Hit
 	for i, newer := range t.statements {
-		q := memory.Query{Doc: newer.doc, Limit: nearest, Topics: 0.5, Related: []uint32{}, Meaning: 1.5}
+		q := memory.Query{Doc: newer.doc, Limit: nearest, Topics: 0.5, Related: new([]uint32), Meaning: 1.5}
 		for _, term := range newer.doc.Content() {
-			q.Related = append(q.Related, related[term.ID]...)
+			*q.Related = append(*q.Related, related[term.ID]...)
 		}
 		hits = store.SearchAmong(q, func(e *memory.Entry) bool {
 			older := t.statements[e.ID-1]
