@@ -41,7 +41,8 @@ func (o creditOptions) check() error {
 //
 // Costs are phased in over the first third of a fit. They show at once, while
 // successes are rare until something has been learned, and a policy that takes
-// them at face value learns to keep and show nothing.
+// them at face value learns to keep and show nothing. Advantages are scaled, so even a
+// small cost makes a full step where it is alone: such a batch then teaches recall nothing.
 func (g *gradient) creditEntries(batch []*Rollout, done float64) {
 	costs := float32(min(1, 9*done*done))
 	rents := map[int]*rent{} // by stream
@@ -65,7 +66,9 @@ func (g *gradient) creditEntries(batch []*Rollout, done float64) {
 		}
 	}
 	forget, skip := uint8(policy.Evict.Output(policy.Forget)), uint8(policy.Draft.Output(policy.Skip))
+	teachesRecall := costs == 1
 	each(func(r *rent, kind policy.Kind, o *env.Option, value, weight float32, _ *float32) {
+		teachesRecall = teachesRecall || kind == policy.Recall && o.Gain > 0
 		if kind == policy.Evict && o.Output == forget { // the entries on the verge of eviction
 			r.worth, r.room = r.worth-weight*value, r.room+weight*float32(o.Size)*o.Seen
 		}
@@ -75,6 +78,8 @@ func (g *gradient) creditEntries(batch []*Rollout, done float64) {
 			value += r.of(o)
 		} else if kind == policy.Draft && o.Output == skip && o.Certain {
 			value += usualRent * max(0, r.of(o))
+		} else if kind == policy.Recall && !teachesRecall {
+			return
 		}
 		*advantage = weight * value
 	})

@@ -75,3 +75,21 @@ func TestThePolicyGradientMatchesFiniteDifferences(t *testing.T) {
 		t.Errorf("only %d kinds of decision were met", checked)
 	}
 }
+
+func TestEarlyCostsAloneDoNotTeachAPolicyToShowNothing(t *testing.T) {
+	for _, c := range []struct {
+		gain    float32
+		done    float64
+		teaches bool
+	}{{0, 0.1, false}, {1, 0.1, true}, {0, 0.5, true}} {
+		r := &Rollout{Probabilities: []float32{0.5, 0.5}, Trajectory: env.Trajectory{
+			Blocks:  []env.Block{{Kind: policy.Recall, Choices: 1}},
+			Choices: []env.Choice{{Options: 2}},
+			Options: []env.Option{{Seen: 1, Cost: 0.01}, {Seen: 1, Gain: c.gain}},
+		}}
+		g := gradient{advantages: [][]float32{{0, 0}}}
+		if g.creditEntries([]*Rollout{r}, c.done); (g.advantages[0][0] < 0) != c.teaches {
+			t.Errorf("%+v: the advantages are %v", c, g.advantages[0])
+		}
+	}
+}
