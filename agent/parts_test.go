@@ -105,3 +105,18 @@ func TestAnIdentifierIsFoundByItsPieces(t *testing.T) {
 		}
 	}
 }
+
+func TestRepliesDoNotCrowdTheUserOutOfTheHits(t *testing.T) {
+	k := newTalk(t, 1000)
+	k.core.Settings.Search, k.core.Settings.Hits = policy.Wide, 2
+	k.say("user", "Years ago, on a long walk over the moors with my aunt, I first saw bees.")
+	for _, kind := range []string{"Mason", "Mining", "Carder", "Leafcutter", "Plasterer"} {
+		k.say("assistant", kind+" bees, bees, bees.")
+	}
+	if err := k.Ask(memory.Analyse("bees")); err != nil {
+		t.Fatal(err)
+	}
+	if len(k.hits) != 4 || !slices.ContainsFunc(k.hits, func(h memory.Hit) bool { return h.Entry.Role == "user" }) {
+		t.Errorf("the hits are %+v", k.hits)
+	}
+}

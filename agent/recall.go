@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -93,6 +94,7 @@ func (a *Agent) search() {
 		return
 	}
 	a.hits = c.Store.SearchAmong(r.query, r.keep, a.hits)
+	a.leaveRoomForTheUser()
 	a.followLinks()
 	if c.Settings.Lookup {
 		c.Await(c.Builder.Lookup(&c.State, r.query.Doc, a.hits))
@@ -189,4 +191,24 @@ func (a *Agent) applyRecall(c policy.Candidate) Effect {
 		a.offerNext(c.Row)
 	}
 	return Effect{}
+}
+
+// leaveRoomForTheUser holds what others said to a quarter of the hits, where the user's entries can take the rest.
+// An assistant's replies are most of a large memory, and would otherwise leave the policy nothing else to choose.
+func (a *Agent) leaveRoomForTheUser() {
+	s, r := &a.core.Settings, &a.recall
+	limit, others := r.query.Limit, 0
+	for _, h := range a.hits {
+		if !isUser(h.Entry.Role) {
+			others++
+		}
+	}
+	if !s.Parts || s.Search != policy.Wide || len(a.hits) < limit || others <= limit/4 {
+		return
+	}
+	r.lookedUp = a.core.Store.SearchAmong(r.query, func(e *memory.Entry) bool { return isUser(e.Role) && (r.keep == nil || r.keep(e)) }, r.lookedUp)
+	others = max(limit/4, limit-len(r.lookedUp))
+	a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool { return isUser(h.Entry.Role) })
+	a.hits = append(a.hits[:others], r.lookedUp[:limit-others]...)
+	slices.SortStableFunc(a.hits, func(x, y memory.Hit) int { return cmp.Compare(y.Score, x.Score) })
 }
