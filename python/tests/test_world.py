@@ -20,7 +20,9 @@ def play(folder: Path, old: str = "", new: str = "", *flags: str) -> subprocess.
     assert old in source
     (folder / "cellar.py").write_text(source.replace(old, new))
     command = [find_binary(), "run", shutil.copy(EXAMPLES / "cellar.toml", folder), "--out", folder / "run", *flags]
-    return subprocess.run(command, env={**os.environ, "MEMPOLICY_PYTHON": sys.executable}, capture_output=True, text=True)
+    return subprocess.run(
+        command, env={**os.environ, "MEMPOLICY_PYTHON": sys.executable}, capture_output=True, text=True
+    )
 
 
 def test_lessons_save_steps_in_a_world_that_prints(tmp_path: Path) -> None:

@@ -68,7 +68,7 @@ class Client:
         used: Sequence[str] | None = None,
         stale: Sequence[str] | bool | None = None,
     ) -> list[Answer]:
-        """Says how a recall went, and returns the entries that have left for it. Whatever is left out counts as unknown.
+        """Says how a recall went, and returns the entries that this removed. What is left out counts as unknown.
 
         `used` and `stale` take an entry's `part`, or a message's id for all that was recalled of it.
         """
