@@ -109,12 +109,13 @@ type meter struct {
 	notes        map[string]bool
 	tokens, cost allowance
 	inFlight     int
-	landed       chan struct{} // closed and replaced when a request ends
+	sending      map[string]int // of those, by role
+	landed       chan struct{}  // closed and replaced when a request ends
 }
 
 func newMeter(c Config) *meter {
 	return &meter{
-		accounts: map[string]*account{}, notes: map[string]bool{}, landed: make(chan struct{}),
+		accounts: map[string]*account{}, notes: map[string]bool{}, sending: map[string]int{}, landed: make(chan struct{}),
 		tokens: allowance{setting: "cap_tokens", limit: float64(c.CapTokens)},
 		cost:   allowance{setting: "cap_cost", limit: c.CapCost},
 	}
@@ -178,13 +179,13 @@ func (m *meter) reserve(ctx context.Context, r *route, asked Tokens) (release fu
 		tokens, cost := float64(most.Total()), r.cost(most)
 		full := cmp.Or(m.tokens.exceeded(tokens), m.cost.exceeded(cost))
 		alone, landed, own := m.inFlight == 0, m.landed, m.accounts[r.role]
-		mayGo := full == nil && (alone || m.tokens.limit+m.cost.limit == 0 || own != nil && own.spending.Requests > 0)
+		mayGo := full == nil && (m.sending[r.role] == 0 || m.tokens.limit+m.cost.limit == 0 || own != nil && own.spending.Requests > 0)
 		if mayGo {
-			m.hold(1, tokens, cost)
+			m.hold(r.role, 1, tokens, cost)
 		}
 		m.mu.Unlock()
 		if mayGo {
-			return func() { m.release(tokens, cost) }, nil
+			return func() { m.release(r.role, tokens, cost) }, nil
 		}
 		if alone {
 			return nil, full
@@ -197,16 +198,17 @@ func (m *meter) reserve(ctx context.Context, r *route, asked Tokens) (release fu
 	}
 }
 
-func (m *meter) hold(requests int, tokens, cost float64) {
+func (m *meter) hold(role string, requests int, tokens, cost float64) {
+	m.sending[role] += requests
 	m.inFlight += requests
 	m.tokens.held += tokens
 	m.cost.held += cost
 }
 
-func (m *meter) release(tokens, cost float64) {
+func (m *meter) release(role string, tokens, cost float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.hold(-1, -tokens, -cost)
+	m.hold(role, -1, -tokens, -cost)
 	close(m.landed)
 	m.landed = make(chan struct{})
 }

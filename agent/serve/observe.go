@@ -167,6 +167,9 @@ func (b *batch) deliver(ctx context.Context, m Message, line *database.Message, 
 	}
 	b.note(line)
 	whole, err := b.agent.Hear(message)
+	if err == nil && whole.Doc.Vector == nil { // only its clauses may have one
+		err = b.embedEntry(ctx, whole)
+	}
 	if err != nil {
 		return err
 	}

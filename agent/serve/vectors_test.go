@@ -56,6 +56,13 @@ func TestVectorsFollowThePolicysEncoder(t *testing.T) {
 	}
 }
 
+func TestAMessageKeptWholeHasAVector(t *testing.T) {
+	model := encoder.Local + encodertest.Folder(t, 1)
+	f := start(t, Options{Policy: withEncoder(model)})
+	f.observe(Message{Text: "The kettle is in the shed. Our ferry leaves at nine.", Always: true})
+	f.wantVectors(model)
+}
+
 func TestAVectorIsErasedWithItsText(t *testing.T) {
 	const secret, shared = "My locker code is 4471.", "The kettle is in the shed."
 	model := encoder.Local + encodertest.Folder(t, 1)

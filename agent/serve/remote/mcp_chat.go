@@ -112,7 +112,11 @@ func forgetMessagesOf(ctx context.Context, m *serve.Memory, scope string, in ent
 	before, err := m.Entries(ctx, scope)
 	messages := []string{r.Message.ID}
 	if r.Message.ID != string(in.ID) && len(r.Entries) > 0 {
-		messages = r.Entries[0].Sources.IDs()
+		// A short reply's sources include its question, whose record does not have the entry.
+		messages = slices.DeleteFunc(r.Entries[0].Sources.IDs(), func(id string) bool {
+			source, _ := m.Get(ctx, scope, id)
+			return id != r.Message.ID && !hasEntry(source.Entries, r.Entries[0])
+		})
 	}
 	for i := 0; i < len(messages) && err == nil; i++ {
 		err = m.Forget(ctx, scope, messages[i])
@@ -121,16 +125,16 @@ func forgetMessagesOf(ctx context.Context, m *serve.Memory, scope string, in ent
 		return f, err
 	}
 	after, err := m.Entries(ctx, scope)
-	has := func(entries []serve.Entry, e serve.Entry) bool {
-		return slices.ContainsFunc(entries, func(other serve.Entry) bool { return numberOf(other) == numberOf(e) })
-	}
-	f.others = slices.DeleteFunc(before, func(e serve.Entry) bool { return has(r.Entries, e) || has(after, e) })
-	f.held = slices.DeleteFunc(after, func(e serve.Entry) bool { return !has(r.Entries, e) })
+	f.others = slices.DeleteFunc(before, func(e serve.Entry) bool { return hasEntry(r.Entries, e) || hasEntry(after, e) })
+	f.held = slices.DeleteFunc(after, func(e serve.Entry) bool { return !hasEntry(r.Entries, e) })
 	return f, err
 }
 
-// numberOf returns the end of an entry's name, which stays when its message changes.
-func numberOf(e serve.Entry) string { return e.Part[strings.LastIndexByte(e.Part, '~')+1:] }
+// hasEntry goes by the end of an entry's name, which stays when its message changes.
+func hasEntry(entries []serve.Entry, e serve.Entry) bool {
+	number := e.Part[strings.LastIndexByte(e.Part, '~'):]
+	return slices.ContainsFunc(entries, func(other serve.Entry) bool { return strings.HasSuffix(other.Part, number) })
+}
 
 func sayForgotten(f forgotten) string {
 	said := "Erased.\n"

@@ -38,6 +38,11 @@ func TestAChatFromFirstFactToErasure(t *testing.T) {
 	said := chat.expect("forget", `{"id": "m6"}`, "still held:").Content[0].(*mcp.TextContent).Text
 	chat.expect("forget", fmt.Sprintf(`{"id": %q}`, said[strings.Index(said, "{")+1:len(said)-1]), "I own hive m4.")
 	chat.expect("list_entries", `{}`, "(the memory holds nothing)")
+	chat.expect("observe", `{"text": "The museum opens at nine. When does your train leave?", "role": "assistant"}`, "Kept.")
+	chat.expect("observe", `{"text": "6:40"}`, "Kept.")
+	said = chat.expect("list_entries", `{"limit": 1}`, "→ 6:40").Content[0].(*mcp.TextContent).Text
+	chat.expect("forget", fmt.Sprintf(`{"id": %q}`, said[strings.Index(said, "{")+1:len(said)-1]), "Erased.")
+	chat.expect("list_entries", `{}`, "The museum opens at nine.")
 }
 
 func TestChatToolsAreLean(t *testing.T) {

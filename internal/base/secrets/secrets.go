@@ -34,7 +34,7 @@ keywords = ["pass"]
 
 [[rules]]
 id = "key-in-prose"
-regex = '''(?i)\b(?:(?:key|token|secret)(?: is| was)(?: now)?:?|bearer) +["']?([\w+/~.=-]{15,}[\w=])'''
+regex = '''(?i)\b(?:(?:key|token|secret)(?: is| was)(?: now)?:?|bearer) +["']?([\w+/~.=-]{8,}\d[\w+/~.=-]*[\w=]|[\w+/~.=-]*\d[\w+/~.=-]{14,}[\w=])'''
 keywords = ["key", "token", "secret", "bearer"]
 entropy = 3
 

@@ -29,7 +29,7 @@ func TestRedact(t *testing.T) {
 			t.Errorf("%q became %q, and then %q", text, got, Redact(got))
 		}
 	}
-	for _, plain := range []string{"", "I forgot my password again.", "My password is too short for them.", "The key is under the mat.",
+	for _, plain := range []string{"", "I forgot my password again.", "My password is too short for them.", "The key is under the mat.", "The key is self-determination.",
 		"See https://example.org:8080/a@b.", "commit 429bb5e0c1f7a2d94be0a6c35d18f7e2b9a04c61", "İ keep bees."} {
 		if got := Redact(plain); got != plain {
 			t.Errorf("%q became %q", plain, got)
