@@ -180,6 +180,9 @@ func (w *writer) sweep(most int) error {
 	if err != nil {
 		return err
 	}
+	if w.lostTrack { // or each sweep would call for another, without end
+		return errors.New("its write-ahead log cannot be read")
+	}
 	for _, page := range pages {
 		delete(w.queued, page)
 	}

@@ -158,6 +158,21 @@ func TestCheckFailsBeforeAnyWriteIsRefused(t *testing.T) {
 	}
 }
 
+func TestEraseAndCloseReturnWhenTheLogCannotBeRead(t *testing.T) {
+	defer func(usual time.Duration) { erasePatience = usual }(erasePatience)
+	erasePatience = 0
+	folder := filepath.Join(t.TempDir(), "disk")
+	db := open(t, filepath.Join(folder, "m.db"))
+	defer db.Close()
+	must(0, say(db, "ana", "Hello."))
+	if os.Rename(folder, folder+" gone") != nil {
+		t.Skip("a folder in use cannot be moved here")
+	}
+	if err := db.EraseScope("ana"); !errors.Is(err, ErrLingers) {
+		t.Errorf("the erase gave %v", err)
+	}
+}
+
 func TestAFileThatCannotBeWrittenIsReadAndNotCalledDamaged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "m.db")
 	db := open(t, path)
