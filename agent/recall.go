@@ -198,12 +198,15 @@ func (a *Agent) applyRecall(c policy.Candidate) Effect {
 func (a *Agent) leaveRoomForTheUser() {
 	s, r := &a.core.Settings, &a.recall
 	limit, others := r.query.Limit, 0
+	if !s.Parts || s.Search != policy.Wide || len(a.hits) < limit {
+		return
+	}
 	for _, h := range a.hits {
 		if !isUser(h.Entry.Role) {
 			others++
 		}
 	}
-	if !s.Parts || s.Search != policy.Wide || len(a.hits) < limit || others <= limit/4 {
+	if others <= limit/4 {
 		return
 	}
 	r.lookedUp = a.core.Store.SearchAmong(r.query, func(e *memory.Entry) bool { return isUser(e.Role) && (r.keep == nil || r.keep(e)) }, r.lookedUp)

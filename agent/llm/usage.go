@@ -108,14 +108,13 @@ type meter struct {
 	accounts     map[string]*account
 	notes        map[string]bool
 	tokens, cost allowance
-	inFlight     int
-	sending      map[string]int // of those, by role
+	inFlight     map[string]int // by role, for the roles that have any
 	landed       chan struct{}  // closed and replaced when a request ends
 }
 
 func newMeter(c Config) *meter {
 	return &meter{
-		accounts: map[string]*account{}, notes: map[string]bool{}, sending: map[string]int{}, landed: make(chan struct{}),
+		accounts: map[string]*account{}, notes: map[string]bool{}, inFlight: map[string]int{}, landed: make(chan struct{}),
 		tokens: allowance{setting: "cap_tokens", limit: float64(c.CapTokens)},
 		cost:   allowance{setting: "cap_cost", limit: c.CapCost},
 	}
@@ -178,8 +177,8 @@ func (m *meter) reserve(ctx context.Context, r *route, asked Tokens) (release fu
 		most := Tokens{Input: asked.Input, Output: max(asked.Output, r.reasoning.longestReply())}
 		tokens, cost := float64(most.Total()), r.cost(most)
 		full := cmp.Or(m.tokens.exceeded(tokens), m.cost.exceeded(cost))
-		alone, landed, own := m.inFlight == 0, m.landed, m.accounts[r.role]
-		mayGo := full == nil && (m.sending[r.role] == 0 || m.tokens.limit+m.cost.limit == 0 || own != nil && own.spending.Requests > 0)
+		alone, landed, own := len(m.inFlight) == 0, m.landed, m.accounts[r.role]
+		mayGo := full == nil && (m.inFlight[r.role] == 0 || m.tokens.limit+m.cost.limit == 0 || own != nil && own.spending.Requests > 0)
 		if mayGo {
 			m.hold(r.role, 1, tokens, cost)
 		}
@@ -199,8 +198,9 @@ func (m *meter) reserve(ctx context.Context, r *route, asked Tokens) (release fu
 }
 
 func (m *meter) hold(role string, requests int, tokens, cost float64) {
-	m.sending[role] += requests
-	m.inFlight += requests
+	if m.inFlight[role] += requests; m.inFlight[role] == 0 {
+		delete(m.inFlight, role)
+	}
 	m.tokens.held += tokens
 	m.cost.held += cost
 }
