@@ -34,9 +34,10 @@ keywords = ["pass"]
 
 [[rules]]
 id = "key-in-prose"
-regex = '''(?i)\b(?:(?:key|token|secret)(?: is| was)(?: now)?:?|bearer) +["']?([\w+/~.=-]{8,}\d[\w+/~.=-]*[\w=]|[\w+/~.=-]*\d[\w+/~.=-]{14,}[\w=])'''
+regex = '''(?i)\b(?:(?:key|token|secret)(?: is| was)(?: now)?:?|bearer) +["']?([\w+/~.=-]{9,}[\w=])'''
 keywords = ["key", "token", "secret", "bearer"]
 entropy = 3
+allowlists = [{ regexes = ['''^\D*$'''] }] # a long word is no key
 
 [[rules]]
 id = "password-in-a-url"

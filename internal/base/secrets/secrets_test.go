@@ -22,6 +22,8 @@ func TestRedact(t *testing.T) {
 		{"pwd=§", "abc12345"},
 		{"My API key is §.", noise},
 		{"Authorization: Bearer §", noise},
+		{"The token is §.", "xKqm7ZpRtBvLwYcN"},
+		{"The token is §.", "xKqmZpRtBvLwYcNsHd6"},
 		{"postgres://ana:§@db.example/x", "p@ss"},
 	} {
 		text, want := strings.Replace(c[0], "§", c[1], 1), strings.Replace(c[0], "§", Mark, 1)
