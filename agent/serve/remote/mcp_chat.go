@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -114,8 +115,14 @@ func forgetMessagesOf(ctx context.Context, m *serve.Memory, scope string, in ent
 	if r.Message.ID != string(in.ID) && len(r.Entries) > 0 {
 		// A short reply's sources include its question, whose record does not have the entry.
 		messages = slices.DeleteFunc(r.Entries[0].Sources.IDs(), func(id string) bool {
-			source, _ := m.Get(ctx, scope, id)
-			return id != r.Message.ID && !hasEntry(source.Entries, r.Entries[0])
+			if id == r.Message.ID {
+				return false
+			}
+			source, failure := m.Get(ctx, scope, id)
+			if !errors.Is(failure, serve.ErrNotFound) {
+				err = cmp.Or(err, failure)
+			}
+			return !hasEntry(source.Entries, r.Entries[0])
 		})
 	}
 	for i := 0; i < len(messages) && err == nil; i++ {
