@@ -21,6 +21,7 @@ func BenchmarkRecallAgainstFTS5(b *testing.B) {
 	file := Builtin()
 	file.Settings.Memory, file.Settings.Without = policy.MostTokens, []policy.Action{policy.Update}
 	file.Policy.Write = &policy.Spec{Rule: "fifo"}
+	file.Settings.Parts = false // so that both hold the same texts
 	f, messages := start(b, Options{Policy: file}), chatter(1, entries)
 	must(f.ObserveAll(b.Context(), "ana", messages))
 	if held := len(f.held()); held != entries {
