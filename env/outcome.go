@@ -6,11 +6,16 @@ import "slices"
 //
 //	reward = success − TokenCost · tokens/1000 − StalePenalty · stale
 type Reward struct {
-	TokenCost    float64 `json:"token_cost"`
+	// TokenCost is the price of 1,000 tokens.
+	TokenCost float64 `json:"token_cost"`
+	// StalePenalty is the price of a context that holds a superseded statement.
 	StalePenalty float64 `json:"stale_penalty"`
-	Success      Measure `json:"success,omitempty"`
-	// Sample, unless 0, is the most questions asked in an episode, picked by SampleSeed.
-	Sample     int    `json:"sample,omitempty"`
+	// Success is "evidence" for evidence recall, or the score of a model's answer: "f1", "exact" or "judged". Empty means
+	// "evidence".
+	Success Measure `json:"success,omitempty"`
+	// Sample is the most questions asked in an episode. A larger sample holds the smaller ones. Zero means all.
+	Sample int `json:"sample,omitempty"`
+	// SampleSeed picks the sample, which is the same for every policy and seed.
 	SampleSeed uint64 `json:"sample_seed,omitempty"`
 	// NeedsEvidence has a reader asked only the questions that evidence recall scores.
 	NeedsEvidence bool `json:"needs_evidence,omitempty"`

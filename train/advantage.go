@@ -11,13 +11,12 @@ import (
 )
 
 type creditOptions struct {
-	// Credit is "entry", where an option earns the lines of the entry that it
-	// stakes, or "episode", where every choice earns the discounted return.
+	// Credit is "entry", where a choice earns what its own entry earned, or "episode", where every choice earns the discounted
+	// return.
 	Credit string `json:"credit"`
 	// Gamma discounts an episode's return at each choice.
 	Gamma float32 `json:"gamma"`
-	// Group, from 2, plays each episode that many times and measures each play
-	// against the others.
+	// Group is how often each episode is played. From 2, each play is measured against the others.
 	Group int `json:"group"`
 }
 

@@ -17,11 +17,12 @@ type gradientOptions struct {
 	Schedule
 	networkOptions
 	creditOptions
-	// Entropy weighs the bonus for keeping choices open, and L2 and WordL2 the
-	// penalties on weights. Advantages are scaled to a mean size of 1 per choice.
+	// Entropy weighs the bonus for keeping choices open. Advantages are scaled to a mean size of 1 per choice.
 	Entropy float32 `json:"entropy"`
-	L2      float32 `json:"l2"`
-	WordL2  float32 `json:"word_l2"`
+	// L2 weighs the penalty on the network's weights.
+	L2 float32 `json:"l2"`
+	// WordL2 weighs the penalty on the word weights.
+	WordL2 float32 `json:"word_l2"`
 	// Epsilon is the chance of a choice at random, whatever the policy says.
 	Epsilon float32 `json:"epsilon"`
 	// Minibatches is the number of steps in one pass over a batch.

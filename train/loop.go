@@ -44,7 +44,7 @@ type Rollout struct {
 
 // A Schedule says how long a learner trains. Embed it in a learner's options.
 type Schedule struct {
-	// Episodes is how many to play, going round the training episodes in a seeded order.
+	// Episodes is how many episodes to play, going round the training episodes in a seeded order.
 	Episodes int `json:"episodes"`
 	// Passes, if set, takes the place of Episodes: every training episode of every stream is played so often.
 	Passes int `json:"passes"`

@@ -13,9 +13,10 @@ import (
 
 type memconOptions struct {
 	Schedule
-	// Exploration is c in Q + c √(ln(N+1)/n), and Step is α in Q += α (reward − Q).
+	// Exploration is the weight c in the bound Q + c √(ln(N+1)/n).
 	Exploration float64 `json:"exploration"`
-	Step        float64 `json:"step"`
+	// Step is the step size α in Q += α (reward − Q).
+	Step float64 `json:"step"`
 }
 
 func init() {

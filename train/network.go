@@ -13,10 +13,11 @@ import (
 
 // networkOptions are shared by the learners that train an MLP.
 type networkOptions struct {
-	Hidden []int `json:"hidden"` // units in each hidden layer; none gives a linear model
-	// Rate is Adam's step size, and WordRate that of plain descent on the word
-	// weights. Both fall to near zero over a fit.
-	Rate     float32 `json:"rate"`
+	// Hidden lists the units in each hidden layer. An empty list gives a linear model.
+	Hidden []int `json:"hidden"`
+	// Rate is Adam's step size, which falls to near zero over a fit.
+	Rate float32 `json:"rate"`
+	// WordRate is the step size of plain descent on the word weights, which falls likewise.
 	WordRate float32 `json:"word_rate"`
 }
 

@@ -28,9 +28,9 @@ type neuralOptions struct {
 	networkOptions
 	// Steps is the number of minibatches for each kind of decision over a fit.
 	Steps int `json:"steps"`
-	// L2 and WordL2 are the precisions of Gaussian priors on the weights. They
-	// count for less as outcomes accumulate.
-	L2     float32 `json:"l2"`
+	// L2 is the precision of a Gaussian prior on the weights. It counts for less as outcomes accumulate.
+	L2 float32 `json:"l2"`
+	// WordL2 is the same precision for the word weights.
 	WordL2 float32 `json:"word_l2"`
 	// EvictL2, if set, replaces L2 for evictions, whose weights carry over least to other data.
 	EvictL2 float32 `json:"evict_l2"`
@@ -38,9 +38,11 @@ type neuralOptions struct {
 	// that room earns on average. An eviction always counts it in full.
 	Rent float32 `json:"rent"`
 	// Caution is taken off the log odds of a removal that nothing forces.
-	Caution     float32 `json:"caution"`
-	Temperature float32 `json:"temperature"` // of the softmax that explores
-	Epsilon     float32 `json:"epsilon"`     // the chance of sparing or retrieving regardless
+	Caution float32 `json:"caution"`
+	// Temperature is the temperature of the softmax that explores.
+	Temperature float32 `json:"temperature"`
+	// Epsilon is the chance, while exploring, of sparing or retrieving an entry whatever its score.
+	Epsilon float32 `json:"epsilon"`
 	// Prior is the power of an entry's information by which its worth is taken to grow, until outcomes show otherwise.
 	Prior float32 `json:"prior"`
 	// Replays is how many plays of each episode are kept to learn from.

@@ -17,11 +17,12 @@ func init() {
 
 type ppoOptions struct {
 	gradientOptions
-	Epochs int `json:"epochs"` // passes over each batch
+	// Epochs is the number of passes over each batch.
+	Epochs int `json:"epochs"`
 	// Clip is the share by which one batch may move an option's probability.
 	Clip float32 `json:"clip"`
-	// Lambda is GAE's: 1 trusts the returns alone, and 0 the critic alone. There
-	// is a critic only under episode credit without a group.
+	// Lambda is the λ of generalised advantage estimation: 1 trusts the returns alone, and 0 the critic alone. There is a critic
+	// only under episode credit without a group.
 	Lambda float32 `json:"lambda"`
 }
 

@@ -20,7 +20,7 @@ type linearOptions struct {
 	Schedule
 	// Alpha scales exploration, in standard errors of the estimate.
 	Alpha float64 `json:"alpha"`
-	// Ridge is λ in A = λI + Σ x xᵀ.
+	// Ridge is the penalty λ in A = λI + Σ x xᵀ.
 	Ridge float64 `json:"ridge"`
 	// WordRate is the step size of the word weights, which are fitted to what
 	// the other features leave unexplained and take no part in exploring.
@@ -28,7 +28,8 @@ type linearOptions struct {
 	// Caution is how many standard deviations of the outcomes a removal that
 	// nothing forces must be expected to gain.
 	Caution float64 `json:"caution"`
-	Epsilon float32 `json:"epsilon"` // the chance of sparing or retrieving regardless
+	// Epsilon is the chance, while exploring, of sparing or retrieving an entry whatever its score.
+	Epsilon float32 `json:"epsilon"`
 }
 
 func newLinear(table map[string]any, with func(*linear) Learner) (Trainer, error) {

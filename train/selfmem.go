@@ -16,6 +16,7 @@ import (
 // A reviser improves SelfMem's strategy the paper's way: play the training
 // episodes, and have a model rewrite the text from their scores and reviews.
 type reviser struct {
+	// Revisions is how often the strategy is rewritten.
 	Revisions int `json:"revisions"`
 	// Keep is "best" for the highest validation return, the first strategy included, or "last".
 	Keep string `json:"keep"`

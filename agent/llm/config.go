@@ -22,28 +22,28 @@ const Embedding = "embedding"
 type Config struct {
 	// Endpoint holds the defaults of every role.
 	Endpoint
-	// Roles overrides them, by the purpose of a request, such as "judge".
+	// Roles overrides the keys of the model for one purpose, such as "judge".
 	Roles map[string]Endpoint `toml:"roles,omitempty" json:"roles,omitempty"`
 
-	// Timeout is the seconds allowed for one attempt: 300 if zero.
+	// Timeout is the seconds allowed for one attempt. Zero means 300.
 	Timeout float64 `toml:"timeout,omitzero" json:"timeout,omitempty"`
-	// Retries is how often a failed request is sent again: 5 if nil.
+	// Retries is how often a failed request is sent again. Nil means 5.
 	Retries *int `toml:"retries,omitempty" json:"retries,omitempty"`
-	// Concurrency is the most requests in flight: 4 if zero.
+	// Concurrency is the most requests in flight. Zero means 4.
 	Concurrency int `toml:"concurrency,omitzero" json:"concurrency,omitempty"`
-	// Cache is the cache's folder, or "off". If empty it is MEMPOLICY_LLM_CACHE,
-	// or else a folder in the user's cache.
+	// Cache is the cache's folder, or "off". Empty means MEMPOLICY_LLM_CACHE, or else a folder in the user's cache.
 	Cache string `toml:"cache,omitempty" json:"cache,omitempty"`
 	// Prompts is a folder of files that replace the built-in prompts.
 	Prompts string `toml:"prompts,omitempty" json:"prompts,omitempty"`
 
-	// CapTokens and CapCost limit what one client really spends. Zero is no limit.
-	CapTokens int     `toml:"cap_tokens,omitzero" json:"cap_tokens,omitempty"`
-	CapCost   float64 `toml:"cap_cost,omitzero" json:"cap_cost,omitempty"`
+	// CapTokens limits the tokens that one client really spends. Zero means no limit.
+	CapTokens int `toml:"cap_tokens,omitzero" json:"cap_tokens,omitempty"`
+	// CapCost limits the money that one client really spends. Zero means no limit.
+	CapCost float64 `toml:"cap_cost,omitzero" json:"cap_cost,omitempty"`
 
-	// EmbedChars is how many characters of a text are embedded: 1,000 if zero.
+	// EmbedChars is how many characters of a text are embedded. Zero means 1,000.
 	EmbedChars int `toml:"embed_chars,omitzero" json:"embed_chars,omitempty"`
-	// EmbedBatch is the most texts in one request: 64 if zero.
+	// EmbedBatch is the most texts in one request. Zero means 64.
 	EmbedBatch int `toml:"embed_batch,omitzero" json:"embed_batch,omitempty"`
 
 	// DryRun estimates usage, and sends and stores nothing.
@@ -52,26 +52,29 @@ type Config struct {
 
 // An Endpoint is a model on a server, and how to call it.
 type Endpoint struct {
+	// BaseURL is the server's address. Empty means OPENAI_BASE_URL, or for embeddings MEMPOLICY_EMBEDDING_URL first.
 	BaseURL string `toml:"base_url,omitempty" json:"base_url,omitempty"`
-	// Model may be left out if the server offers only one.
+	// Model is the model's name. Empty means MEMPOLICY_MODEL (for embeddings, MEMPOLICY_EMBEDDING_MODEL), or else the server's only
+	// model.
 	Model string `toml:"model,omitempty" json:"model,omitempty"`
-	// KeyEnv names the environment variable that holds the key.
+	// KeyEnv names the environment variable that holds the key. Empty means OPENAI_API_KEY.
 	KeyEnv string `toml:"key_env,omitempty" json:"key_env,omitempty"`
 
-	// MaxTokens and Temperature, if set, replace those of each request.
-	MaxTokens   int      `toml:"max_tokens,omitzero" json:"max_tokens,omitempty"`
+	// MaxTokens replaces each request's limit on its reply, reasoning included.
+	MaxTokens int `toml:"max_tokens,omitzero" json:"max_tokens,omitempty"`
+	// Temperature replaces each request's temperature.
 	Temperature *float64 `toml:"temperature,omitempty" json:"temperature,omitempty"`
-	// ReasoningEffort, such as "low", is passed to a model that reasons. Unless it
-	// is "none" or MaxTokens is set, each request's limit gains room for reasoning.
+	// ReasoningEffort is passed to a model that reasons, such as "low". Unless it is "none" or MaxTokens is set, each request's
+	// limit gains room for reasoning.
 	ReasoningEffort string `toml:"reasoning_effort,omitempty" json:"reasoning_effort,omitempty"`
-	// ContextTokens, if set, refuses longer prompts before they are sent.
+	// ContextTokens refuses longer prompts before they are sent. Zero means no limit.
 	ContextTokens int `toml:"context_tokens,omitzero" json:"context_tokens,omitempty"`
-	// CheckPrompt, unless false, rejects an answer if the server counted far
-	// fewer prompt tokens than were sent.
+	// CheckPrompt rejects an answer if the server counted far fewer prompt tokens than were sent. Nil means true.
 	CheckPrompt *bool `toml:"check_prompt,omitempty" json:"check_prompt,omitempty"`
 
-	// InputPrice and OutputPrice are for a million tokens, in any one currency.
-	InputPrice  *float64 `toml:"input_price,omitempty" json:"input_price,omitempty"`
+	// InputPrice is the price of a million tokens of prompt, in any one currency.
+	InputPrice *float64 `toml:"input_price,omitempty" json:"input_price,omitempty"`
+	// OutputPrice is the price of a million tokens of reply.
 	OutputPrice *float64 `toml:"output_price,omitempty" json:"output_price,omitempty"`
 }
 

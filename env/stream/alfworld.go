@@ -27,9 +27,12 @@ var alfworldEngine = python.New("mempolicy.alfworld:Games")
 
 func loadALFWorld(spec Spec) (*Data, error) {
 	o := struct {
-		Train      string `json:"train"`
+		// Train is the folder of games to train on.
+		Train string `json:"train"`
+		// Validation is the folder of games to validate on.
 		Validation string `json:"validation"`
-		Test       string `json:"test"`
+		// Test is the folder of games to test on.
+		Test string `json:"test"`
 		// Real lists the parts that ALFWorld itself plays. The household engine stands in for it on the others.
 		Real []string `json:"real"`
 		dealing

@@ -20,12 +20,18 @@ func init() {
 
 // chatOptions name the keys of a log where they are not the usual ones.
 type chatOptions struct {
-	User    string      `json:"user"`
-	Role    string      `json:"role"`
-	Text    string      `json:"text"`
-	Time    string      `json:"time"`
-	Session string      `json:"session"`
-	Dates   dates.Order `json:"dates"`
+	// User is the key that says whose a message is. A dot steps into an object.
+	User string `json:"user"`
+	// Role is the key of a message's role.
+	Role string `json:"role"`
+	// Text is the key of a message's text.
+	Text string `json:"text"`
+	// Time is the key of a message's time.
+	Time string `json:"time"`
+	// Session is the key of a message's session.
+	Session string `json:"session"`
+	// Dates is "day-first" or "month-first", for dates such as 01/02/2024.
+	Dates dates.Order `json:"dates"`
 }
 
 // usualChatKeys are tried in order, for each field whose key the options do not name.

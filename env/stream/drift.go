@@ -20,9 +20,12 @@ func init() {
 const mostDriftEvents = 20_000_000
 
 type driftOptions struct {
-	Train      int `json:"train"`
+	// Train is the number of episodes to train on.
+	Train int `json:"train"`
+	// Validation is the number of episodes to validate on.
 	Validation int `json:"validation"`
-	Test       int `json:"test"`
+	// Test is the number of episodes to test on.
+	Test int `json:"test"`
 	drift.Settings
 }
 

@@ -15,8 +15,10 @@ func init() {
 }
 
 type dyknowOptions struct {
-	Timelines int     `json:"timelines"` // woven into each episode
-	Late      float64 `json:"late"`      // the chance that a statement is delayed
+	// Timelines is the number of timelines woven into each episode.
+	Timelines int `json:"timelines"`
+	// Late is the chance that a statement arrives up to 10 places late, keeping its true time.
+	Late float64 `json:"late"`
 }
 
 // dyknowMostDelay is how many statements may overtake a late one.

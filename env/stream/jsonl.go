@@ -115,7 +115,9 @@ type jsonlReader struct {
 	badIDs   bool
 	lines    int
 	options  struct {
-		DropBadIDs   bool `json:"drop_bad_ids"`
+		// DropBadIDs drops and counts a bad id in evidence or stale, which is otherwise an error.
+		DropBadIDs bool `json:"drop_bad_ids"`
+		// AllowNewKeys passes over an unknown key after the first line, unless chat logs use it for a user, role, time or session.
 		AllowNewKeys bool `json:"allow_new_keys"`
 	}
 }

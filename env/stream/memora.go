@@ -26,6 +26,7 @@ const (
 
 func loadMemora(spec Spec) (*Data, error) {
 	o := struct {
+		// Score is the group of questions that get evidence: "facts", "sums", "documents" or "changes".
 		Score string `json:"score"`
 	}{memoraFacts}
 	if err := readOptions(spec, &o); err != nil {

@@ -40,6 +40,7 @@ type pbeTask struct {
 func loadPBE(spec Spec) (*Data, error) {
 	o := struct {
 		taskOptions
+		// Protocol is "stream" for episodes in which tasks recur, or "first-five" for one test episode for each task.
 		Protocol string `json:"protocol"`
 	}{taskOptions{Train: 16, Validation: 4, Test: 8, Tasks: 120, Skew: 1}, pbeProtocols[0]}
 	if err := readOptions(spec, &o); err != nil {

@@ -17,18 +17,29 @@ func init() {
 }
 
 type problemOptions struct {
-	Prompt   string `json:"prompt"`
-	Context  string `json:"context"`
-	Answer   string `json:"answer"`
+	// Prompt is the key of the problem. Empty means "prompt", "question" or "problem".
+	Prompt string `json:"prompt"`
+	// Context is the key of any material that goes with it. Empty means "context".
+	Context string `json:"context"`
+	// Answer is the key of the answer, or of a list of right ones.
+	Answer string `json:"answer"`
+	// Category is the key of a name to break results down by. Empty means "category".
 	Category string `json:"category"`
-	Choices  string `json:"choices"`
+	// Choices is the key of the choices of a multiple-choice task. Empty means "options" or "choices".
+	Choices string `json:"choices"`
 
-	AnswerIs    string `json:"answer_is"`
+	// AnswerIs is how an answer names its choice: "letter", "text", "from-0" or "from-1". Empty means whichever fits every task.
+	AnswerIs string `json:"answer_is"`
+	// AnswerAfter is a marker. Where an answer holds it, only what follows counts.
 	AnswerAfter string `json:"answer_after"`
-	Match       Match  `json:"match"`
-	Tasks       int    `json:"tasks"`
-	Limit       int    `json:"limit"`
-	Shuffle     bool   `json:"shuffle"`
+	// Match is how an output is checked: "number", "words", "exact" or "choice". Empty means whichever fits the answers.
+	Match Match `json:"match"`
+	// Tasks is the number of tasks in an episode.
+	Tasks int `json:"tasks"`
+	// Limit is the most tasks used, after any shuffle. Zero means all.
+	Limit int `json:"limit"`
+	// Shuffle orders the tasks by the stream's seed, and not as in the file.
+	Shuffle bool `json:"shuffle"`
 }
 
 func (o *problemOptions) check() error {

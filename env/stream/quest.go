@@ -48,7 +48,9 @@ type Quest struct {
 
 // questOptions are shared by the streams of quests.
 type questOptions struct {
-	Steps int    `json:"steps"`
+	// Steps is the most steps that one task may take.
+	Steps int `json:"steps"`
+	// Order is "shuffled", or "easy-first" or "hard-first" for the same tasks sorted by difficulty.
 	Order string `json:"order"`
 }
 
@@ -81,10 +83,14 @@ func loadHousehold(spec Spec) (*Data, error) {
 		return nil, fmt.Errorf("stream.path is %q, but household is generated and reads no file; remove the path", spec.Path)
 	}
 	o := struct {
-		Train      int `json:"train"`
+		// Train is the number of homes to train on.
+		Train int `json:"train"`
+		// Validation is the number of homes to validate on.
 		Validation int `json:"validation"`
-		Test       int `json:"test"`
-		Tasks      int `json:"tasks"`
+		// Test is the number of homes to test on.
+		Test int `json:"test"`
+		// Tasks is the number of tasks in a home, which is one episode.
+		Tasks int `json:"tasks"`
 		questOptions
 		house.Habits
 	}{16, 8, 16, 40, questOptions{30, "shuffled"}, house.Habits{Stray: 0.1, Change: 0.01}}
@@ -108,6 +114,7 @@ func loadHousehold(spec Spec) (*Data, error) {
 
 // dealing is how a fixed set of quests becomes episodes.
 type dealing struct {
+	// Tasks is the most tasks in an episode.
 	Tasks int `json:"tasks"`
 	questOptions
 }
@@ -135,6 +142,7 @@ func (o dealing) deal(seed uint64, part Part, events []Event) (episodes []*Episo
 
 func loadWorld(spec Spec) (*Data, error) {
 	o := struct {
+		// Python is the world's class, as `FILE.py:CLASS` or `MODULE:CLASS`.
 		Python string `json:"python"`
 		dealing
 	}{dealing: dealing{25, questOptions{50, "shuffled"}}}

@@ -12,9 +12,11 @@ import (
 
 // A Spec says which stream to load. It is the [stream] table of a config.
 type Spec struct {
+	// Kind is one from `mempolicy list streams`.
 	Kind string `toml:"kind" json:"kind"`
+	// Path is the file or folder to read.
 	Path string `toml:"path,omitempty" json:"path,omitempty"`
-	// Seed drives generators and the placing of interleaved questions.
+	// Seed drives generators and the placing of interleaved questions. An experiment's seeds do not change the data.
 	Seed uint64 `toml:"seed,omitempty" json:"seed,omitempty"`
 	// Ask is "interleaved" to put each question at a seeded point after its
 	// last evidence, "end" to put all after the last message, and empty to

@@ -19,11 +19,16 @@ const mostTasks = 1_000_000
 
 // taskOptions are shared by the streams of tasks.
 type taskOptions struct {
-	Train      int     `json:"train"`
-	Validation int     `json:"validation"`
-	Test       int     `json:"test"`
-	Tasks      int     `json:"tasks"`
-	Skew       float64 `json:"skew"`
+	// Train is the number of episodes to train on.
+	Train int `json:"train"`
+	// Validation is the number of episodes to validate on.
+	Validation int `json:"validation"`
+	// Test is the number of episodes to test on.
+	Test int `json:"test"`
+	// Tasks is the number of tasks in an episode.
+	Tasks int `json:"tasks"`
+	// Skew is how unevenly tasks recur, as a Zipf exponent.
+	Skew float64 `json:"skew"`
 }
 
 func (o taskOptions) check() error {
@@ -66,7 +71,9 @@ func loadTools(spec Spec) (*Data, error) {
 	}
 	o := struct {
 		taskOptions
-		Order  string  `json:"order"`
+		// Order is "shuffled", or "easy-first" or "hard-first" for the same tasks sorted by difficulty.
+		Order string `json:"order"`
+		// Varied is the share of training and validation episodes that get another mix of tasks.
 		Varied float64 `json:"varied"`
 	}{taskOptions{Train: 32, Validation: 8, Test: 16, Tasks: 120, Skew: 1}, "shuffled", 0}
 	if err := readOptions(spec, &o); err != nil {

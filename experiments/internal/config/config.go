@@ -37,35 +37,60 @@ type Config struct {
 
 // Slurm is the [slurm] table.
 type Slurm struct {
-	Partition string   `json:"partition"`
-	Time      string   `json:"time"`
-	Memory    string   `json:"memory"`
-	CPUs      int      `json:"cpus"`
-	Tasks     int      `json:"tasks"`
-	Args      []string `json:"args"`
+	// Partition is passed to sbatch. Empty means the cluster's default.
+	Partition string `json:"partition"`
+	// Time is the limit for each task, such as "2:00:00".
+	Time string `json:"time"`
+	// Memory is the limit for each task, such as "4G".
+	Memory string `json:"memory"`
+	// CPUs is the number of cores for each task.
+	CPUs int `json:"cpus"`
+	// Tasks is the size of the job array. Zero means a size that fits the estimated work, up to 200.
+	Tasks int `json:"tasks"`
+	// Args are further arguments for sbatch, such as ["--account=lab"].
+	Args []string `json:"args"`
 }
 
 // topLevel is the outermost table of a config.
 type topLevel struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Seeds       []uint64 `json:"seeds"`
-	Protocol    string   `json:"protocol"`
-	Only        []string `json:"only"`
-	Contexts    bool     `json:"contexts"`
-	Baseline    string   `json:"baseline"`
-	ReportText  *bool    `json:"report_text"`
-	Stream      Table    `json:"stream"`
-	Streams     []Table  `json:"streams"`
-	Split       Table    `json:"split"`
-	Budget      Table    `json:"budget"`
-	Reward      Table    `json:"reward"`
-	Agent       Table    `json:"agent"`
-	Policy      []Table  `json:"policy"`
-	Sweep       Table    `json:"sweep"`
-	Search      Table    `json:"search"`
-	Slurm       Table    `json:"slurm"`
-	LLM         Table    `json:"llm"`
+	// Name is the start of the output folder's name. Empty means the name of the config's file.
+	Name string `json:"name"`
+	// Description is the report's title. Empty means the name.
+	Description string `json:"description"`
+	// Seeds are distinct whole numbers. Each policy is fitted and tested under each.
+	Seeds []uint64 `json:"seeds"`
+	// Protocol is how several streams are used: "mixture", "transfer" or "continual". Empty means "mixture".
+	Protocol string `json:"protocol"`
+	// Only lists the policies to report. Those that they start from or are made of are still trained. Empty means all.
+	Only []string `json:"only"`
+	// Contexts writes contexts.jsonl, which is large in a sweep.
+	Contexts bool `json:"contexts"`
+	// Baseline is a policy or a swept value to compare with, beside the best rule.
+	Baseline string `json:"baseline"`
+	// ReportText lets the report quote the data's text. Nil means true.
+	ReportText *bool `json:"report_text"`
+	// Stream is the data. A config needs a stream, or several.
+	Stream Table `json:"stream"`
+	// Streams are several data sets.
+	Streams []Table `json:"streams"`
+	// Split says which episodes are held out.
+	Split Table `json:"split"`
+	// Budget holds the hard limits.
+	Budget Table `json:"budget"`
+	// Reward holds the prices that every policy is scored with.
+	Reward Table `json:"reward"`
+	// Agent says how decisions are formed.
+	Agent Table `json:"agent"`
+	// Policy lists what is compared. A config needs at least one.
+	Policy []Table `json:"policy"`
+	// Sweep lists values that are each reported.
+	Sweep Table `json:"sweep"`
+	// Search lists values of which validation picks one.
+	Search Table `json:"search"`
+	// Slurm holds the resources for a run on Slurm.
+	Slurm Table `json:"slurm"`
+	// LLM names the language models.
+	LLM Table `json:"llm"`
 }
 
 func withDefaults(tree Table) Table {

@@ -23,21 +23,36 @@ import (
 
 // Agent is the [agent] table.
 type Agent struct {
-	Parts           bool                `json:"parts"`
-	Verbatim        bool                `json:"verbatim,omitempty"`
-	LinkChanges     bool                `json:"link_changes,omitempty"`
-	Hits            int                 `json:"hits"`
-	Nearest         int                 `json:"nearest"`
-	EvictSample     int                 `json:"evict_sample"`
-	Search          policy.Search       `json:"search"`
-	Lookup          bool                `json:"lookup"`
-	LookupPrice     int                 `json:"lookup_price"`
-	Without         []policy.Action     `json:"without"`
-	WithoutFeatures []string            `json:"without_features"`
-	Tasks           policy.TaskSettings `json:"tasks,omitzero"`
-	Embedding       string              `json:"embedding,omitempty"`
-	CompareMeaning  bool                `json:"compare_meaning,omitempty"`
-	Writer          policy.WriterSpec   `json:"writer,omitzero"`
+	// Parts remembers the sentences and clauses of messages. If false, whole messages are remembered.
+	Parts bool `json:"parts"`
+	// Verbatim keeps parts as they were said, with no shortening or merging.
+	Verbatim bool `json:"verbatim,omitempty"`
+	// LinkChanges has the pair model find what a draft makes out of date, and links the two where it is in doubt.
+	LinkChanges bool `json:"link_changes,omitempty"`
+	// Hits is the most search hits offered for a question. With parts, twice as many are offered.
+	Hits int `json:"hits"`
+	// Nearest is how many entries a draft is compared with, and may replace.
+	Nearest int `json:"nearest"`
+	// EvictSample is how many entries are offered for eviction beside the newcomers. Zero means all.
+	EvictSample int `json:"evict_sample"`
+	// Search is "bm25" or "wide". Empty leaves the choice to each trainer.
+	Search policy.Search `json:"search"`
+	// Lookup allows a search of the whole transcript, at a price.
+	Lookup bool `json:"lookup"`
+	// LookupPrice is the tokens that one search of the transcript costs.
+	LookupPrice int `json:"lookup_price"`
+	// Without lists actions that are never offered, such as ["update"].
+	Without []policy.Action `json:"without"`
+	// WithoutFeatures lists features or groups that learners must not use, such as ["words"]. `mempolicy list features` names them.
+	WithoutFeatures []string `json:"without_features"`
+	// Tasks holds the settings for tasks and worlds.
+	Tasks policy.TaskSettings `json:"tasks,omitzero"`
+	// Embedding is an encoder for search and features: a Hugging Face name, a folder or a server's model.
+	Embedding string `json:"embedding,omitempty"`
+	// CompareMeaning gives parts their own vectors, and finds what a draft may replace by meaning too.
+	CompareMeaning bool `json:"compare_meaning,omitempty"`
+	// Writer turns messages into drafts. A string, such as "mem0", sets its kind alone.
+	Writer policy.WriterSpec `json:"writer,omitzero"`
 	// Inherit is how many training episodes leave the memory that a test episode starts with.
 	Inherit int `json:"inherit,omitempty"`
 }
@@ -91,13 +106,21 @@ type Policy struct {
 
 // policyKeys are the keys of any [[policy]], beside those of Agent and env.Reward.
 type policyKeys struct {
-	Name     string `json:"name"`
-	Kind     string `json:"kind"`
-	Stream   string `json:"stream"`
-	Start    string `json:"start"`
-	File     string `json:"file"`
-	Write    string `json:"write"`
-	Forget   string `json:"forget"`
+	// Name is the name in the results, unique in the config. Empty means the kind.
+	Name string `json:"name"`
+	// Kind is one from `mempolicy list policies`, or a built-in policy. Empty means the name.
+	Kind string `json:"kind"`
+	// Stream names the one of the `[[streams]]` that it plays, in place of `[stream]`.
+	Stream string `json:"stream"`
+	// Start is what a learner begins from: another policy's name, a built-in policy or a policy file.
+	Start string `json:"start"`
+	// File is a policy file, played with its own agent settings and the experiment's budgets.
+	File string `json:"file"`
+	// Write names a policy or a rule that takes over the decisions on drafts.
+	Write string `json:"write"`
+	// Forget names a policy or a rule that takes over evictions and feedback.
+	Forget string `json:"forget"`
+	// Retrieve names a policy or a rule that takes over the decisions on questions.
 	Retrieve string `json:"retrieve"`
 }
 

@@ -15,11 +15,16 @@ import (
 // Split is the [split] table. A range is a position, a string such as "0-8, 12-",
 // or a list of those.
 type Split struct {
-	Episodes   any  `json:"episodes"`
-	Train      any  `json:"train"`
-	Validation any  `json:"validation"`
-	Test       any  `json:"test"`
-	Folds      *int `json:"folds"`
+	// Episodes is a range that restricts the pool. The other ranges still count from the stream's start.
+	Episodes any `json:"episodes"`
+	// Train is the range to train on. Empty means the episodes not otherwise used.
+	Train any `json:"train"`
+	// Validation is the range to choose by, or `[]` for none. If unset, it is one training episode in eight.
+	Validation any `json:"validation"`
+	// Test is the range to test on. Empty means the episodes not otherwise used.
+	Test any `json:"test"`
+	// Folds replaces the three ranges. Each fold tests one run of consecutive episodes, and trains on the rest.
+	Folds *int `json:"folds"`
 }
 
 // A Fold holds the positions of episodes, in order.

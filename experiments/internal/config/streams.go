@@ -33,16 +33,22 @@ type Stream struct {
 
 // Budget is the [budget] table.
 type Budget struct {
-	Memory  int `json:"memory"`
+	// Memory is the most o200k tokens in all the entries kept.
+	Memory int `json:"memory"`
+	// Context is the most o200k tokens in the entries shown for one question.
 	Context int `json:"context"`
 }
 
 // streamExtras are the keys that a table of [[streams]] has beside a stream.Spec's.
 type streamExtras struct {
-	Name      string `json:"name"`
-	Split     Table  `json:"split"`
-	Budget    Table  `json:"budget"`
-	TrainOnly bool   `json:"train_only"`
+	// Name is shown in results, as in `ppo@beam`. Empty means the kind.
+	Name string `json:"name"`
+	// Split replaces `[split]` for this stream.
+	Split Table `json:"split"`
+	// Budget overrides keys of `[budget]` for this stream.
+	Budget Table `json:"budget"`
+	// TrainOnly has the stream trained on and never tested.
+	TrainOnly bool `json:"train_only"`
 }
 
 func (c *Config) readStreams(top *topLevel) error {

@@ -60,16 +60,22 @@ func Text(value any) string {
 
 // sampling holds the keys of [sweep] and [search] that are not axes.
 type sampling struct {
-	Samples int    `json:"samples"`
-	Seed    uint64 `json:"seed"`
+	// Samples is how many random points to draw, before repeats are dropped. Zero means the whole grid.
+	Samples int `json:"samples"`
+	// Seed seeds the draws.
+	Seed uint64 `json:"seed"`
 }
 
 // A span is a range of numbers on an axis.
 type span struct {
-	From  float64 `json:"from"`
-	To    float64 `json:"to"`
-	Log   bool    `json:"log"`
-	Steps int     `json:"steps"`
+	// From is the lowest value.
+	From float64 `json:"from"`
+	// To is the highest value. If both ends are written as whole numbers, every value is whole.
+	To float64 `json:"to"`
+	// Log spaces the values by ratio.
+	Log bool `json:"log"`
+	// Steps is the number of values. A grid needs it.
+	Steps int `json:"steps"`
 }
 
 type axis struct {

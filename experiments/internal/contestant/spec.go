@@ -16,11 +16,13 @@ import (
 
 // A Spec is the keys of a [[policy]] that enter a contestant.
 type Spec struct {
-	URL    string `json:"url"`
-	Python string `json:"python"` // FILE.py:CLASS or MODULE:CLASS
+	// URL is the address of a server.
+	URL string `json:"url"`
+	// Python is a class, as `FILE.py:CLASS` or `MODULE:CLASS`.
+	Python string `json:"python"`
 	// TokenEnv names the variable that holds a server's bearer token.
 	TokenEnv string `json:"token_env"`
-	// Timeout is the seconds that one call may take.
+	// Timeout is the seconds that one call may take, including a class's start.
 	Timeout float64 `json:"timeout"`
 	// Version is any value. A new one has the contestant played again.
 	Version any `json:"version"`

@@ -36,9 +36,9 @@ var sorts = []struct {
 
 // Habits say how the things of a home move about.
 type Habits struct {
-	// Stray is the chance that a thing is not at its usual place for one task, and
-	// Change the chance, before each task, that it gets a new usual place.
-	Stray  float64 `json:"stray"`
+	// Stray is the chance that a thing is not at its usual place for one task.
+	Stray float64 `json:"stray"`
+	// Change is the chance, before each task, that a thing gets a new usual place.
 	Change float64 `json:"change"`
 }
 

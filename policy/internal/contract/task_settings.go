@@ -20,9 +20,10 @@ type TaskSettings struct {
 	// Trials is how many of the most similar tools are run on a subtask's
 	// examples, at a price, before the policy chooses.
 	Trials int `json:"trials,omitempty"`
-	// Consolidate is the number of tasks between passes. Zero means never.
+	// Consolidate is the number of tasks between consolidations of the memory. Zero means never.
 	Consolidate int `json:"consolidate,omitempty"`
-	// Without lists the faculties that are switched off.
+	// Without lists the faculties that are switched off: "experts", "task-lessons", "tool-lessons", "failures" and "repair", and a
+	// model's "planner", "judge" and "writer".
 	Without []Faculty `json:"without,omitempty"`
 	// LLM has a language model plan, solve, judge and write tools, experts
 	// and lessons, in place of the program synthesiser.

@@ -12,10 +12,12 @@ import (
 
 // A WriterSpec says how turns become drafts. The zero value drafts each one verbatim.
 type WriterSpec struct {
+	// Kind is "mem0", "memgpt", "selfmem" or "running-summary". Empty means that messages are drafted as they were said.
 	Kind string `json:"kind,omitempty"`
 	// Batch is the tokens of turns that a model is shown at once. Zero means 1,024.
 	Batch int `json:"batch,omitempty"`
-	// Tokens bounds a summary or the full context. Zero leaves it to the kind.
+	// Tokens bounds a summary or the full context. Zero means the context budget, or a quarter of it for "memgpt", or 100,000 for
+	// the full context.
 	Tokens int `json:"tokens,omitempty"`
 	// Rounds bounds SelfMem's replies to one batch. Zero means 4.
 	Rounds int `json:"rounds,omitempty"`

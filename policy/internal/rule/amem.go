@@ -12,8 +12,8 @@ func init() {
 		Presets: importancePresets,
 		Params: withKeepImportant(
 			userOnly(0),
-			Param{Name: "follow", Default: 0.5, Max: 1},
-			Param{Name: "k", Default: 10, Min: 1, Max: 32, Scale: Log},
+			Param{Name: "follow", Default: 0.5, Max: 1},                // the share of the way that a linked hit moves to its link's score
+			Param{Name: "k", Default: 10, Min: 1, Max: 32, Scale: Log}, // how many of the best hits raise the hits linked with them
 		),
 	}, func(v values) heuristic {
 		return heuristic{keep: keepImportant(v), relevance: links{v.count("k"), v.number("follow")}.relevance}

@@ -14,10 +14,10 @@ func init() {
 		IgnoresNearest: true, Presets: importancePresets,
 		Params: withImportance(
 			userOnly(0),
-			Param{Name: "keep_recency", Default: 1, Max: 2},
-			Param{Name: "recency", Default: 1, Max: 2},
-			Param{Name: "importance", Default: 1, Max: 2},
-			Param{Name: "half_life", Default: 138.3, Min: 1, Max: 1e5, Scale: Log}, // in hours: 0.995 per hour
+			Param{Name: "keep_recency", Default: 1, Max: 2},                        // the weight of recency in what is kept
+			Param{Name: "recency", Default: 1, Max: 2},                             // the weight of recency in ranking hits
+			Param{Name: "importance", Default: 1, Max: 2},                          // the weight of importance in ranking hits
+			Param{Name: "half_life", Default: 138.3, Min: 1, Max: 1e5, Scale: Log}, // the hours in which recency halves; the default is 0.995 per hour
 		),
 	}, func(v values) heuristic {
 		g := &generative{

@@ -37,13 +37,16 @@ func (v values) on(name string) bool        { return v[name] >= 0.5 }
 
 // userOnly is the switch that makes a heuristic skip every turn but the user's.
 func userOnly(byDefault float64) Param {
-	return Param{Name: "user_only", Default: byDefault, Max: 1, Scale: Switch}
+	return Param{Name: "user_only", Default: byDefault, Max: 1, Scale: Switch} // writes only the user's messages
 }
 
 // registerHeuristic adds a rule with the parameters that all heuristics share:
 // cutoff, and lookup, which searches the transcript wherever that is allowed.
 func registerHeuristic(r Rule, build func(values) heuristic) {
-	r.Params = slices.Concat(r.Params, []Param{{Name: "cutoff", Max: 1}, {Name: "lookup", Max: 1, Scale: Switch}})
+	r.Params = slices.Concat(r.Params, []Param{
+		{Name: "cutoff", Max: 1},                // leaves out hits that score below this share of the best
+		{Name: "lookup", Max: 1, Scale: Switch}, // searches the transcript wherever that is allowed
+	})
 	r.New = func(params map[string]float64) contract.Policy {
 		v := values(params)
 		h := build(v)

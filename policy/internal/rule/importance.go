@@ -23,12 +23,12 @@ type importance struct {
 // withImportance returns a rule's own parameters followed by the stand-in's.
 func withImportance(own ...Param) []Param {
 	return slices.Concat(own, []Param{
-		{Name: "first_person", Default: 1, Max: 4},
-		{Name: "new_stems", Default: 1, Max: 3},
-		{Name: "time_words", Default: 3, Max: 8},
-		{Name: "numbers", Max: 3},
-		{Name: "length", Default: 1, Max: 2},
-		{Name: "position", Max: 1},
+		{Name: "first_person", Default: 1, Max: 4}, // the weight of first-person words in importance
+		{Name: "new_stems", Default: 1, Max: 3},    // the weight of new word stems in importance
+		{Name: "time_words", Default: 3, Max: 8},   // the weight of time words in importance
+		{Name: "numbers", Max: 3},                  // the weight of numbers in importance
+		{Name: "length", Default: 1, Max: 2},       // the power of the length by which importance is divided
+		{Name: "position", Max: 1},                 // the power of the position in the session by which importance is divided
 	})
 }
 
@@ -65,7 +65,10 @@ func (w *importance) log(e *memory.Entry) float32 {
 
 // withKeepImportant returns a rule's own parameters followed by keepImportant's.
 func withKeepImportant(own ...Param) []Param {
-	return withImportance(slices.Concat(own, []Param{{Name: "age", Max: 1}, {Name: "uses", Max: 4}})...)
+	return withImportance(slices.Concat(own, []Param{
+		{Name: "age", Max: 1},  // the power of an entry's age by which its priority is divided
+		{Name: "uses", Max: 4}, // the power of an entry's references by which its priority is multiplied
+	})...)
 }
 
 // keepImportant is the eviction of methods that were published without a

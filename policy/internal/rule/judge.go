@@ -31,7 +31,10 @@ const (
 )
 
 func judgeParams() []Param {
-	return []Param{{Name: "wording", Default: 0.5, Max: 1}, {Name: "spare", Default: 4, Max: 16}}
+	return []Param{
+		{Name: "wording", Default: 0.5, Max: 1}, // the overlap in words (Jaccard) from which two texts have the same pattern
+		{Name: "spare", Default: 4, Max: 16},    // the most words of its own that a replaced entry may have
+	}
 }
 
 func newJudge(v values) *judge {

@@ -9,7 +9,11 @@ import (
 func init() {
 	registerHeuristic(Rule{
 		Name: "lfu", Summary: "forget the least often used or repeated", IgnoresNearest: true,
-		Params: []Param{userOnly(0), {Name: "aging", Max: 2}, {Name: "length", Max: 2}},
+		Params: []Param{
+			userOnly(0),
+			{Name: "aging", Max: 2},  // the power of the idle time by which references are divided
+			{Name: "length", Max: 2}, // the power of the length by which references are divided
+		},
 	}, func(v values) heuristic {
 		aging, length := v.number("aging"), v.number("length")
 		// The priority is ln(references / ((1 + idle messages)^aging · (1 + tokens)^length)).

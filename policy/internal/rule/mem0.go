@@ -12,8 +12,8 @@ func init() {
 		Presets: importancePresets,
 		Params: withKeepImportant(append(judgeParams(),
 			userOnly(1),
-			Param{Name: "floor", Default: 0.01, Max: 0.2},
-			Param{Name: "known", Default: 0.95, Min: 0.5, Max: 1},
+			Param{Name: "floor", Default: 0.01, Max: 0.2},         // the importance below which a draft is skipped
+			Param{Name: "known", Default: 0.95, Min: 0.5, Max: 1}, // the share of a draft that a neighbour may cover before the draft is skipped
 		)...),
 	}, func(v values) heuristic {
 		m := &mem0{newImportance(v), newJudge(v), v.number("floor"), v.number("known")}

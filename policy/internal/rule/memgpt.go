@@ -12,9 +12,9 @@ func init() {
 		IgnoresNearest: true, Presets: importancePresets,
 		Params: withKeepImportant(
 			userOnly(0),
-			Param{Name: "queue", Default: 16, Min: 2, Max: 512, Scale: Log},     // in messages
-			Param{Name: "longest", Default: 128, Min: 8, Max: 4096, Scale: Log}, // in tokens
-			Param{Name: "resident", Default: 1, Max: 1},
+			Param{Name: "queue", Default: 16, Min: 2, Max: 512, Scale: Log},     // the length of the queue, in messages
+			Param{Name: "longest", Default: 128, Min: 8, Max: 4096, Scale: Log}, // the most tokens of a message that is queued
+			Param{Name: "resident", Default: 1, Max: 1},                         // the bonus for a hit in the queue or the core
 		),
 	}, func(v values) heuristic {
 		m := &memGPT{newImportance(v), keepImportant(v), v.count("queue") / 2, v.count("longest"), v.number("resident")}

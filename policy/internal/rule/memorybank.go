@@ -11,9 +11,9 @@ func init() {
 		IgnoresNearest: true, Presets: importancePresets,
 		Params: withImportance(
 			userOnly(0),
-			Param{Name: "importance", Max: 16},
-			Param{Name: "gain", Default: 1, Min: 0.01, Max: 100, Scale: Log},
-			Param{Name: "offset", Default: 0.001, Min: 0.001, Max: 1000, Scale: Log}, // in days
+			Param{Name: "importance", Max: 16}, // the power of importance by which an entry's strength is multiplied
+			Param{Name: "gain", Default: 1, Min: 0.01, Max: 100, Scale: Log},         // the strength that each use adds
+			Param{Name: "offset", Default: 0.001, Min: 0.001, Max: 1000, Scale: Log}, // the days added to the time since the last use
 		),
 	}, func(v values) heuristic {
 		w, power, gain, offset := newImportance(v), v.number("importance"), v.number("gain"), v.number("offset")

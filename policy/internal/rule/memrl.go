@@ -14,10 +14,10 @@ func init() {
 		IgnoresNearest: true, Presets: importancePresets,
 		Params: withKeepImportant(
 			userOnly(0),
-			Param{Name: "k1", Default: 5, Min: 1, Max: 64, Scale: Log},
-			Param{Name: "k2", Default: 3, Min: 1, Max: 64, Scale: Log},
-			Param{Name: "value", Default: 0.5, Max: 1},
-			Param{Name: "keep_value", Default: 4, Max: 16},
+			Param{Name: "k1", Default: 5, Min: 1, Max: 64, Scale: Log}, // how many of the most similar hits are considered
+			Param{Name: "k2", Default: 3, Min: 1, Max: 64, Scale: Log}, // how many of those are shown
+			Param{Name: "value", Default: 0.5, Max: 1},                 // the weight of learned value, against similarity, in ranking hits
+			Param{Name: "keep_value", Default: 4, Max: 16},             // the weight of learned value in what is kept
 		),
 	}, func(v values) heuristic {
 		important, keepValue := keepImportant(v), v.number("keep_value")

@@ -9,20 +9,24 @@ import (
 )
 
 func init() {
-	k := func(usual float64) Param { return Param{Name: "k", Default: usual, Max: 8} }
-	threshold := Param{Name: "threshold", Default: 0.7, Min: 0.01, Max: 1}
-	advice := Param{Name: "lesson_threshold", Default: 0.5, Max: 1}
+	k := func(usual float64) Param { return Param{Name: "k", Default: usual, Max: 8} } // the most lessons that are read
+	threshold := Param{Name: "threshold", Default: 0.7, Min: 0.01, Max: 1}             // the likeness from which a tool or expert is reused
+	advice := Param{Name: "lesson_threshold", Default: 0.5, Max: 1}                    // the likeness from which a lesson is read
 	reuse := []Param{
 		threshold,
-		{Name: "request_weight", Default: 0.5, Max: 1}, {Name: "input_weight", Default: 0.5, Max: 1},
-		{Name: "output_weight", Default: 0.5, Max: 1}, {Name: "origin_weight", Default: 0.5, Max: 1},
-		{Name: "on_failure", Default: 0.4, Max: 1}, {Name: "use_weight", Default: 0.5, Max: 3}, {Name: "effort_weight", Max: 3},
+		{Name: "request_weight", Default: 0.5, Max: 1}, // the weight of the request's wording in likeness
+		{Name: "input_weight", Default: 0.5, Max: 1},   // the weight of the inputs' shape in likeness
+		{Name: "output_weight", Default: 0.5, Max: 1},  // the weight of the outputs' shape in likeness
+		{Name: "origin_weight", Default: 0.5, Max: 1},  // the weight in likeness of where the output's words come from
+		{Name: "on_failure", Default: 0.4, Max: 1},     // what is done with a tool that failed, by quarters of the range: leave, repair, replace or drop
+		{Name: "use_weight", Default: 0.5, Max: 3},     // the weight of an entry's record in what is kept
+		{Name: "effort_weight", Max: 3},                // the weight of the cost to build in what is kept
 	}
 	registerTaskRule("history", "tasks: read the latest records, as many as fit", taskRule{writes: records, recent: true}, k(8))
 	registerTaskRule("exp-recent", "tasks: read the k latest records", taskRule{writes: records, recent: true}, k(4))
 	registerTaskRule("exp-rag", "tasks: record each, and read the k most alike", taskRule{writes: records}, k(4))
 	registerTaskRule("remem-style", "tasks: turn failures into reflections, merge repeats, and read only like lessons",
-		taskRule{writes: refined, merges: true}, k(4), advice, Param{Name: "raw_failures", Max: 1, Scale: Switch})
+		taskRule{writes: refined, merges: true}, k(4), advice, Param{Name: "raw_failures", Max: 1, Scale: Switch}) // keeps records of failures too
 	registerTaskRule("reflexion-style", "tasks: reflect on each failure, and read the k most alike reflections",
 		taskRule{writes: reflections}, k(3), advice)
 	registerTaskRule("always-create", "tasks: build a tool for each, and keep nothing", taskRule{creates: true})
@@ -30,7 +34,7 @@ func init() {
 		taskRule{creates: true}, reuse...)
 	registerTaskRule("mem2evolve", "tasks: reuse a tool or expert above a threshold, else create, guided by lessons",
 		taskRule{creates: true, experts: true, writes: refined, merges: true},
-		append(reuse, k(2), advice, Param{Name: "tool_bonus", Default: 1, Min: -3, Max: 5})...)
+		append(reuse, k(2), advice, Param{Name: "tool_bonus", Default: 1, Min: -3, Max: 5})...) // the bonus for a tool in what is kept
 }
 
 // registerTaskRule adds a rule that is base with the given parameters.

@@ -36,7 +36,7 @@ func init() {
 		Presets: []map[string]float64{{"salience": 0, "fifo": 1, "user_only": 1}},
 	}
 	for _, term := range weightedTerms {
-		r.Params = append(r.Params, Param{Name: term.name, Default: float64(feature.Flag(term.name == "salience")), Max: 1})
+		r.Params = append(r.Params, Param{Name: term.name, Default: float64(feature.Flag(term.name == "salience")), Max: 1}) // the weight of the priority of this name
 		alone := map[string]float64{"salience": 0, "user_only": term.userOnly}
 		alone[term.name] = 1
 		r.Presets = append(r.Presets, alone)

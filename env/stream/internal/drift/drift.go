@@ -21,11 +21,16 @@ const (
 
 // Settings shape an episode.
 type Settings struct {
-	Messages  int     `json:"messages"`
-	Questions float64 `json:"questions"` // per message
-	Chatter   float64 `json:"chatter"`   // share of the messages; below 1
-	Skew      float64 `json:"skew"`      // Zipf exponent of how often a fact is asked about
-	Varied    bool    `json:"varied"`    // adds attributes that features do not know by word
+	// Messages is the number of messages in an episode, not counting questions.
+	Messages int `json:"messages"`
+	// Questions is the number of questions for each message, up to 10. At least 30% come after the last message.
+	Questions float64 `json:"questions"`
+	// Chatter is the share of messages that state no fact, below 1.
+	Chatter float64 `json:"chatter"`
+	// Skew is how unevenly facts are asked about, as a Zipf exponent from 0 (evenly) to 10.
+	Skew float64 `json:"skew"`
+	// Varied adds attributes that the features' word list lacks, such as a seat number. Their phrasings are not held out.
+	Varied bool `json:"varied"`
 }
 
 // An Event is a message or, if it has labels, a question.
