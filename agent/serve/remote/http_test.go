@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"flag"
@@ -10,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +21,7 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-var update = flag.Bool("update", false, "rewrite openapi.json")
+var update = flag.Bool("update", false, "rewrite openapi.json and the manual's page of routes")
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -155,15 +153,7 @@ func TestOpenAPIListsTheRoutesAndIsCommitted(t *testing.T) {
 	if served := slices.Sorted(maps.Keys(routes(open(t, serve.Options{})))); !slices.Equal(described, served) {
 		t.Errorf("described %q\nserved %q", described, served)
 	}
-	current := append(must(json.MarshalIndent(describeAPI(), "", " ")), '\n')
-	if *update {
-		if err := os.WriteFile("openapi.json", current, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if !bytes.Equal(bytes.ReplaceAll(must(os.ReadFile("openapi.json")), []byte("\r"), nil), current) {
-		t.Error("openapi.json is out of date; run go test ./agent/serve/remote -update")
-	}
+	wantFile(t, "openapi.json", string(must(json.MarshalIndent(describeAPI(), "", " ")))+"\n")
 }
 
 func TestBadRequestsSayWhyAndChangeNothing(t *testing.T) {
