@@ -17,7 +17,7 @@ type Reward struct {
 	Sample int `json:"sample,omitempty"`
 	// SampleSeed picks the sample, which is the same for every policy and seed.
 	SampleSeed uint64 `json:"sample_seed,omitempty"`
-	// NeedsEvidence has a reader asked only the questions that evidence recall scores.
+	// NeedsEvidence limits a reader to the questions that evidence recall scores.
 	NeedsEvidence bool `json:"needs_evidence,omitempty"`
 }
 

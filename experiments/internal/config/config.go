@@ -87,7 +87,7 @@ type topLevel struct {
 	Sweep Table `json:"sweep"`
 	// Search lists values of which validation picks one.
 	Search Table `json:"search"`
-	// Slurm holds the resources for a run on Slurm.
+	// Slurm holds the resources for a run on a cluster.
 	Slurm Table `json:"slurm"`
 	// LLM names the language models.
 	LLM Table `json:"llm"`

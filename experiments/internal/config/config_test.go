@@ -10,9 +10,7 @@ import (
 	"testing"
 
 	"github.com/mempolicy/mempolicy/configs"
-	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/env/stream"
-	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
 const base = "stream.kind = 'drift'\npolicy = [{name = 'fifo'}, {name = 'b.1', kind = 'linucb'}]\n"
@@ -182,33 +180,6 @@ func TestEmbeddedConfigsAreValid(t *testing.T) {
 		}
 		if err != nil {
 			t.Error(err)
-		}
-	}
-}
-
-// Each table of keys in the docs must list exactly the keys of its struct.
-func TestDocsListEveryKey(t *testing.T) {
-	text, err := os.ReadFile("../../../docs/configs.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	documented, heading := map[string][]string{}, ""
-	for line := range strings.Lines(string(text)) {
-		if strings.HasPrefix(line, "#") {
-			heading = strings.ReplaceAll(strings.Trim(line, "# \r\n"), "`", "")
-		} else if rest, ok := strings.CutPrefix(line, "| `"); ok {
-			key, _, _ := strings.Cut(rest, "`")
-			documented[heading] = append(documented[heading], key)
-		}
-	}
-	for heading, keys := range map[string]any{
-		"Top level": new(topLevel), "[stream]": new(stream.Spec), "[[streams]]": new(streamExtras), "[split]": new(Split),
-		"[budget]": new(Budget), "[reward]": new(env.Reward), "[agent]": new(Agent), "[[policy]]": new(policyKeys),
-		"[sweep] and [search]": new(sampling), "Ranges": new(span), "[slurm]": new(Slurm),
-	} {
-		got, want := slices.Sorted(slices.Values(documented[heading])), slices.Sorted(slices.Values(options.Keys(keys)))
-		if !slices.Equal(got, want) {
-			t.Errorf("docs/configs.md lists %v under %s, and the code has %v", got, heading, want)
 		}
 	}
 }

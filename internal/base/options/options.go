@@ -20,7 +20,7 @@ func Decode(table map[string]any, dst any) error {
 	valid := Keys(dst)
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if !slices.Contains(valid, key) {
-			return Unknown("key", key, valid)
+			return UnknownKeyError{Unknown("key", key, valid), dst}
 		}
 		encoded, err := json.Marshal(table[key])
 		if err != nil {
@@ -35,6 +35,13 @@ func Decode(table map[string]any, dst any) error {
 		}
 	}
 	return nil
+}
+
+// An UnknownKeyError is what Decode returns for a key that its struct lacks.
+type UnknownKeyError struct {
+	error
+	// Struct is Decode's dst. The manual learns a kind's keys and defaults from it.
+	Struct any
 }
 
 // Keys lists the json names of the fields of the struct at dst.
