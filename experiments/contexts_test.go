@@ -29,7 +29,7 @@ func split(stems []uint32, text string) (in, out []uint32) {
 	return in, out
 }
 
-// creditOf follows the table in docs/parts.md.
+// creditOf follows the rule for success in docs/decisions.md.
 func creditOf(turn, answer, question, shown string) float64 {
 	share := func(stems []uint32) float64 {
 		in, _ := split(stems, shown)

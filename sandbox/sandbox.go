@@ -3,7 +3,7 @@
 // A tool is a WASI module or a JavaScript script. It has no files, network,
 // environment or real clock, runs within Limits, and starts every call from the
 // same state. The boundary is WebAssembly's, inside this process:
-// docs/sandbox.md says what that cannot isolate.
+// docs/reference/sandbox.md says what that cannot isolate.
 package sandbox
 
 import (

@@ -1,6 +1,6 @@
 // Package answers has a model answer the test questions of a finished run from
 // the contexts that it recorded, and scores the answers. Nothing is trained or
-// played again. docs/answers.md describes the scores and the files.
+// played again. docs/reference/llm.md describes the scores and the files.
 package answers
 
 import (

@@ -36,7 +36,7 @@ var variedTexts = []string{
 func python(t testing.TB) string {
 	path := os.Getenv("MEMPOLICY_ENCODER_PYTHON")
 	if path == "" {
-		t.Skip("this downloads models; set MEMPOLICY_ENCODER_PYTHON to a Python with the packages that docs/encoder.md names")
+		t.Skip("this downloads models; set MEMPOLICY_ENCODER_PYTHON to a Python with the packages that docs/reference/encoder.md names")
 	}
 	return path
 }

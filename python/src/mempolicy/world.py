@@ -1,4 +1,7 @@
-"""Text worlds for mempolicy's agent. The program runs this module with the name of a class; see docs/worlds.md."""
+"""Text worlds for mempolicy's agent.
+
+The program runs this module with the name of a class; see docs/reference/worlds.md.
+"""
 
 import importlib
 import json
