@@ -59,6 +59,17 @@ func wantAll(t *testing.T, out string, texts ...string) {
 	}
 }
 
+func TestTheGuideToAFirstExperiment(t *testing.T) {
+	wantAll(t, followGuide(t, leaveClone(t), "first-experiment.md"), "Test: 230 questions in 10 episodes, 5 seeds",
+		"| not retrieved | forgotten |", "wrote policy.json: linucb", `"Omar has always been allergic to soy." (evidence)`)
+	wantAll(t, string(orPanic(os.ReadFile("runs/first/report.html"))), "Where the evidence was lost", "Why a question failed")
+	for _, s := range orPanic(results.Read("runs/first")).Policies {
+		if s.Policy == "linucb" && (s.Versus.Against != "salience" || s.Versus.Return.Verdict != "better") {
+			t.Errorf("the guide has linucb beat salience, and the comparison is %+v", s.Versus)
+		}
+	}
+}
+
 func TestTheGuideToOwnLogs(t *testing.T) {
 	clone := leaveClone(t)
 	var logs strings.Builder
