@@ -47,7 +47,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		if err := requests.Decode(&r); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("the request is not understood (%w); this command is for the Python package, so see docs/python.md", err)
+			return fmt.Errorf("the request is not understood (%w); this command is for the Python package, so see docs/reference/python.md", err)
 		}
 		s.records = s.records[:0]
 		answer, err := s.handle(ctx, &r)

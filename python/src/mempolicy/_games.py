@@ -33,7 +33,7 @@ _CREDIT = np.dtype(
 
 
 class Settings(TypedDict, total=False):
-    """The keywords of an environment. docs/python.md describes them."""
+    """The keywords of an environment. docs/reference/python.md describes them."""
 
     config: str | os.PathLike[str]
     part: str
