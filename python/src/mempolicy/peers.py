@@ -1,4 +1,4 @@
-"""Mem0 and LangGraph's store as contestants. Needs the extra `peers`. docs/reference/contestants.md says how each is set up."""
+"""Mem0 and LangGraph's store as contestants. Needs the extra `peers`. See docs/reference/contestants.md."""
 
 import os
 import sqlite3

@@ -22,7 +22,8 @@ const (
 	Test
 )
 
-// dealing gives the part of each position in a list, round after round.
+// dealing gives the part of each position in a list, round after round. Add new
+// phrasings at the end of a list, or the rest change parts.
 var dealing = [...]Part{Train, Validation, Train, Test, Train}
 
 // A list is written with "|" or a line end between its items.
