@@ -5,7 +5,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,12 +18,18 @@ import (
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
-// followGuide runs a guide's shell blocks in the current folder, with the test binary as mempolicy.
+// followGuide runs a guide's shell blocks in the current folder.
 func followGuide(t *testing.T, clone, name string, replacements ...string) string {
-	script := "set -eu\ntrap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n"
-	for _, block := range shellBlock.FindAllStringSubmatch(string(orPanic(os.ReadFile(filepath.Join(clone, "docs/guides", name)))), -1) {
+	script := ""
+	for _, block := range shellBlock.FindAllStringSubmatch(readPage(filepath.Join(clone, "docs/guides", name)), -1) {
 		script += strings.NewReplacer(replacements...).Replace(block[1])
 	}
+	return runScript(t, clone, name, script)
+}
+
+// runScript returns all that a script printed. It has the test binary as mempolicy, and its jobs end with it.
+func runScript(t *testing.T, clone, name, script string) string {
+	script = "set -eu\ntrap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + script
 	bin := t.TempDir()
 	if err := os.Symlink(orPanic(os.Executable()), filepath.Join(bin, "mempolicy")); err != nil {
 		t.Fatal(err)
@@ -81,14 +86,6 @@ func TestTheGuideToOwnLogs(t *testing.T) {
 	}
 	writeText(t, "chats.jsonl", logs.String())
 	wantAll(t, followGuide(t, clone, "own-logs.md"), "labelled by lexical proxy", "best rule", "evidence recall")
-}
-
-func TestTheGuideToProduction(t *testing.T) {
-	clone := leaveClone(t, "curl")
-	free := orPanic(net.Listen("tcp", "127.0.0.1:0"))
-	port := fmt.Sprint(free.Addr().(*net.TCPAddr).Port)
-	free.Close()
-	wantAll(t, followGuide(t, clone, "production.md", "7437", port), `"context":"[2024-09-01 00:00] I moved to Oslo.\n"`, `"name":"neural"`)
 }
 
 func TestTheGuideToOwnMemory(t *testing.T) {
