@@ -1,10 +1,6 @@
 package memory
 
-import (
-	"math"
-
-	"github.com/mempolicy/mempolicy/internal/text"
-)
+import "math"
 
 // A Query is a search of a store.
 type Query struct {
@@ -52,6 +48,35 @@ type match struct {
 	matched, around                                               uint64
 }
 
+// A probe is one list of the index that a query reads.
+type probe struct {
+	index *index
+	list  []posting
+	term  uint32
+	idf   float32
+	field field
+	bit   uint8 // of Hit.Matched
+}
+
+// A field is the part of a score that a probe adds to.
+type field uint8
+
+const (
+	contentField field = iota
+	functionField
+	beforeField
+	afterField
+	withinField
+	topicField
+	relatedField // scores only the rarest of its terms that an entry has
+)
+
+// A rank is a hit's place in the order.
+type rank struct {
+	score float32
+	slot  int32
+}
+
 const (
 	bm25K1 = 1.2
 	bm25B  = 0.75
@@ -74,98 +99,122 @@ func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 	if q.Neighbours > 0 || q.Pieces {
 		s.cues.catchUp()
 	}
-	var total float32
-	for i, t := range q.Doc.Content() {
-		total += s.matchContent(&q, t, 1<<min(i, 63))
+	wanted := func(slot int32) bool {
+		e := s.slots[slot]
+		return (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) && (keep == nil || keep(e))
 	}
-	for i := 0; q.Pieces && i < len(q.Doc.Pieces); i++ {
-		total += s.matchContent(&q, q.Doc.Pieces[i], 1<<63)
+	total, byMeaning := s.plan(&q), q.Meaning > 0 && q.Doc.Vector != nil
+	if !byMeaning {
+		s.prune(&q, wanted)
 	}
-	if q.FunctionWords > 0 {
-		for _, t := range q.Doc.FunctionWords() {
-			list := s.words.lists.Get(t.ID)
-			idf := s.idf(len(list))
-			for _, p := range list {
-				s.touch(p.slot).function += idf * s.saturate(p)
-			}
-		}
+	for i := range s.probes {
+		s.match(&s.probes[i])
 	}
-	if q.Topics > 0 {
-		s.matchTopics(&q)
-	}
-	if q.Meaning > 0 && q.Doc.Vector != nil {
+	if byMeaning {
 		s.matchMeaning(q.Doc)
 	}
+	s.ranks = s.ranks[:0]
 	for _, slot := range s.touched {
-		m, e := &s.matches[slot], s.slots[slot]
+		m := &s.matches[slot]
 		score := m.content + q.FunctionWords*m.function + q.Neighbours*(m.before+m.after+withinWeight*m.within) + q.Topics*m.topic + q.Meaning*m.meaning
-		if (len(hits) < q.Limit || score >= hits[len(hits)-1].Score) && (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) && (keep == nil || keep(e)) {
-			hits = insertRanked(hits, q.Limit, Hit{
-				Entry: e, Score: score, Content: m.content, Before: m.before, After: m.after, Topic: m.topic, Within: m.within,
-				Meaning: m.meaning, Coverage: m.idf / max(total, 1e-9), Matched: m.matched, MatchedAround: m.around,
-			})
+		if (len(s.ranks) < q.Limit || score >= s.ranks[q.Limit-1].score) && wanted(slot) {
+			s.insertRank(rank{score, slot}, q.Limit)
 		}
-		*m = match{}
+	}
+	for _, r := range s.ranks {
+		m := &s.matches[r.slot]
+		hits = append(hits, Hit{
+			Entry: s.slots[r.slot], Score: r.score, Content: m.content, Before: m.before, After: m.after, Topic: m.topic, Within: m.within,
+			Meaning: m.meaning, Coverage: m.idf / max(total, 1e-9), Matched: m.matched, MatchedAround: m.around,
+		})
+	}
+	for _, slot := range s.touched {
+		s.matches[slot] = match{}
 	}
 	s.touched = s.touched[:0]
 	return hits
 }
 
-// matchTopics scores each topic that an entry shares with the query or, of its related terms, the rarest.
-func (s *Store) matchTopics(q *Query) {
-	for i := 0; q.Related != nil && i < len(*q.Related); i++ {
-		list := s.words.lists.Get((*q.Related)[i])
-		idf := s.idf(len(list))
-		for _, p := range list {
-			m := s.touch(p.slot)
-			m.topic = max(m.topic, idf)
+// plan leaves in s.probes the lists that q reads, and returns the summed IDF of its content words.
+func (s *Store) plan(q *Query) (total float32) {
+	s.probes = s.probes[:0]
+	for i, t := range q.Doc.Content() {
+		total += s.planContent(q, t.ID, uint8(min(i, 63)))
+	}
+	for i := 0; q.Pieces && i < len(q.Doc.Pieces); i++ {
+		total += s.planContent(q, q.Doc.Pieces[i].ID, 63)
+	}
+	if q.FunctionWords > 0 {
+		for _, t := range q.Doc.FunctionWords() {
+			s.planTerm(&s.words, t.ID, functionField)
 		}
 	}
-	for i := 0; q.Related == nil && i < len(q.Doc.Facets); i++ {
-		list := s.facets.lists.Get(q.Doc.Facets[i].ID)
-		idf := s.idf(len(list))
-		for _, p := range list {
-			s.touch(p.slot).topic += idf
+	if q.Topics > 0 && q.Related != nil {
+		for _, term := range *q.Related {
+			s.planTerm(&s.words, term, relatedField)
+		}
+	} else if q.Topics > 0 {
+		for _, t := range q.Doc.Facets {
+			s.planTerm(&s.facets, t.ID, topicField)
 		}
 	}
+	return total
 }
 
-// matchContent scores one content word and returns its IDF.
-func (s *Store) matchContent(q *Query, t text.Term, bit uint64) float32 {
-	list, inside := s.words.lists.Get(t.ID), []posting(nil)
+func (s *Store) planTerm(x *index, term uint32, f field) {
+	list := x.lists.Get(term)
+	s.addProbe(x, list, term, s.idf(len(list)), f, 0)
+}
+
+// planContent plans for one content word, and returns its IDF.
+func (s *Store) planContent(q *Query, term uint32, bit uint8) float32 {
+	c := &s.cues
+	list, inside := s.words.lists.Get(term), []posting(nil)
 	if q.Pieces {
-		inside = s.cues.pieces.lists.Get(t.ID)
+		inside = c.pieces.lists.Get(term)
 	}
 	idf := s.idf(len(list) + len(inside))
-	for _, postings := range [...][]posting{list, inside} {
-		for _, p := range postings {
-			m := s.touch(p.slot)
-			m.content += idf * s.saturate(p)
-			m.idf += idf
-			m.matched |= bit
-		}
-	}
-	if q.Neighbours <= 0 {
-		return idf
-	}
-	before, after, within := s.cues.before.lists.Get(t.ID), s.cues.after.lists.Get(t.ID), s.cues.within.lists.Get(t.ID)
-	cueIDF := s.idf(max(len(list), len(before), len(after), len(within)))
-	for _, p := range before {
-		s.around(p, bit).before += cueIDF
-	}
-	for _, p := range after {
-		s.around(p, bit).after += cueIDF
-	}
-	for _, p := range within {
-		s.around(p, bit).within += cueIDF
+	s.addProbe(&s.words, list, term, idf, contentField, bit)
+	s.addProbe(&c.pieces, inside, term, idf, contentField, bit)
+	if q.Neighbours > 0 {
+		before, after, within := c.before.lists.Get(term), c.after.lists.Get(term), c.within.lists.Get(term)
+		cueIDF := s.idf(max(len(list), len(before), len(after), len(within)))
+		s.addProbe(&c.before, before, term, cueIDF, beforeField, bit)
+		s.addProbe(&c.after, after, term, cueIDF, afterField, bit)
+		s.addProbe(&c.within, within, term, cueIDF, withinField, bit)
 	}
 	return idf
 }
 
-func (s *Store) around(p posting, bit uint64) *match {
-	m := s.touch(p.slot)
-	m.around |= bit
-	return m
+func (s *Store) addProbe(x *index, list []posting, term uint32, idf float32, f field, bit uint8) {
+	if len(list) > 0 {
+		s.probes = append(s.probes, probe{x, list, term, idf, f, bit})
+	}
+}
+
+// match adds a probe to the matches of the entries in its list.
+func (s *Store) match(pr *probe) {
+	idf, bit := pr.idf, uint64(1)<<pr.bit
+	for _, p := range pr.list {
+		switch m := s.touch(p.slot); pr.field {
+		case contentField:
+			m.content += idf * s.saturate(p)
+			m.idf += idf
+			m.matched |= bit
+		case functionField:
+			m.function += idf * s.saturate(p)
+		case beforeField:
+			m.before, m.around = m.before+idf, m.around|bit
+		case afterField:
+			m.after, m.around = m.after+idf, m.around|bit
+		case withinField:
+			m.within, m.around = m.within+idf, m.around|bit
+		case topicField:
+			m.topic += idf
+		case relatedField:
+			m.topic = max(m.topic, idf)
+		}
+	}
 }
 
 func (s *Store) touch(slot int32) *match {
@@ -189,18 +238,17 @@ func (s *Store) saturate(p posting) float32 {
 	return p.count * (bm25K1 + 1) / (p.count + bm25K1*(1-bm25B+bm25B*relativeLength))
 }
 
-func insertRanked(hits []Hit, limit int, h Hit) []Hit {
-	at := len(hits)
-	for at > 0 && (h.Score > hits[at-1].Score || h.Score == hits[at-1].Score && h.Entry.ID < hits[at-1].Entry.ID) {
-		at--
+// insertRank puts r in its place in s.ranks, of which it keeps the first limit.
+func (s *Store) insertRank(r rank, limit int) {
+	ranks := append(s.ranks, r)
+	at := len(ranks) - 1
+	for ; at > 0; at-- {
+		above := ranks[at-1]
+		if r.score < above.score || r.score == above.score && s.slots[r.slot].ID > s.slots[above.slot].ID {
+			break
+		}
+		ranks[at] = above
 	}
-	if at == limit {
-		return hits
-	}
-	if len(hits) < limit {
-		hits = append(hits, h)
-	}
-	copy(hits[at+1:], hits[at:])
-	hits[at] = h
-	return hits
+	ranks[at] = r
+	s.ranks = ranks[:min(len(ranks), limit)]
 }

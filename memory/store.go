@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/mempolicy/mempolicy/internal/text"
 )
 
 // A Store holds entries and their search index. It reuses the room of removed
@@ -18,12 +20,16 @@ type Store struct {
 	length  int
 
 	words, facets index
+	texts         index // by textTerm
 	cues          cueIndex
 	// unindexed is the latest entry, until a search needs it. Many are evicted
 	// at once, and then cost the index nothing.
 	unindexed *Entry
 	matches   []match // by slot; all zero between searches
 	touched   []int32
+	probes    []probe
+	ranks     []rank
+	pruner    pruner
 
 	similarities []float32 // of each entry to the latest query
 }
@@ -73,9 +79,12 @@ func (s *Store) catchUp() {
 	if e := s.unindexed; e != nil {
 		s.words.add(e.slot, e.Doc.Terms)
 		s.facets.add(e.slot, e.Doc.Facets)
+		s.texts.add(e.slot, []text.Term{{ID: textTerm(e.Doc)}})
 		s.unindexed = nil
 	}
 }
+
+func textTerm(d *Doc) uint32 { return max(1, uint32(d.Hash)) }
 
 // SetCues changes the words of neighbouring turns under which e is found.
 func (s *Store) SetCues(e *Entry, before, after Cues) {
@@ -102,6 +111,7 @@ func (s *Store) Remove(id uint64) bool {
 	}
 	s.words.remove(e.slot)
 	s.facets.remove(e.slot)
+	s.texts.remove(e.slot)
 	return true
 }
 
@@ -115,17 +125,8 @@ func (s *Store) Reset() {
 // Twin returns the entry of the same kind, role and text as draft, or nil.
 func (s *Store) Twin(draft *Entry) *Entry {
 	s.catchUp()
-	same := func(e *Entry) bool {
-		return e.Doc.Hash == draft.Doc.Hash && e.Role == draft.Role && e.Kind == draft.Kind
-	}
-	if len(draft.Doc.Terms) == 0 {
-		if i := slices.IndexFunc(s.entries, same); i >= 0 {
-			return s.entries[i]
-		}
-		return nil
-	}
-	for _, p := range s.words.lists.Get(draft.Doc.Terms[0].ID) {
-		if e := s.slots[p.slot]; same(e) {
+	for _, p := range s.texts.lists.Get(textTerm(draft.Doc)) {
+		if e := s.slots[p.slot]; e.Doc.Hash == draft.Doc.Hash && e.Role == draft.Role && e.Kind == draft.Kind {
 			return e
 		}
 	}
