@@ -100,8 +100,7 @@ func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 		s.cues.catchUp()
 	}
 	wanted := func(slot int32) bool {
-		e := s.slots[slot]
-		return (q.Kinds == 0 || q.Kinds&(1<<e.Kind) != 0) && (keep == nil || keep(e))
+		return (q.Kinds == 0 || q.Kinds&(1<<s.tags[slot].kind) != 0) && (keep == nil || keep(s.slots[slot]))
 	}
 	total, byMeaning := s.plan(&q), q.Meaning > 0 && q.Doc.Vector != nil
 	if !byMeaning {
@@ -244,7 +243,7 @@ func (s *Store) insertRank(r rank, limit int) {
 	at := len(ranks) - 1
 	for ; at > 0; at-- {
 		above := ranks[at-1]
-		if r.score < above.score || r.score == above.score && s.slots[r.slot].ID > s.slots[above.slot].ID {
+		if r.score < above.score || r.score == above.score && s.tags[r.slot].id > s.tags[above.slot].id {
 			break
 		}
 		ranks[at] = above

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,10 +13,14 @@ import (
 type Store struct {
 	entries []*Entry // by ID
 	slots   []*Entry
+	// These repeat what searches read of many entries, which lie far apart in memory.
+	ids     []uint64  // as in entries
+	tags    []tag     // by slot
 	lengths []float32 // by slot, in terms
-	spare   []int32
-	used    int
-	length  int
+
+	spare  []int32
+	used   int
+	length int
 
 	words, facets index
 	texts         index // by textTerm
@@ -34,19 +37,20 @@ type Store struct {
 	similarities []float32 // of each entry to the latest query
 }
 
+type tag struct {
+	id   uint64
+	kind Kind
+}
+
 // Entries returns the entries in order of ID. The slice is the store's own.
 func (s *Store) Entries() []*Entry { return s.entries }
 
 // Used returns the tokens held.
 func (s *Store) Used() int { return s.used }
 
-func (s *Store) position(id uint64) (int, bool) {
-	return slices.BinarySearchFunc(s.entries, id, func(e *Entry, id uint64) int { return cmp.Compare(e.ID, id) })
-}
-
 // Get returns the entry with an ID, or nil.
 func (s *Store) Get(id uint64) *Entry {
-	if i, found := s.position(id); found {
+	if i, found := slices.BinarySearch(s.ids, id); found {
 		return s.entries[i]
 	}
 	return nil
@@ -59,17 +63,17 @@ func (s *Store) Add(draft *Entry) *Entry {
 		slot := int32(len(s.slots))
 		s.spare = append(s.spare, slot)
 		s.slots = append(s.slots, &Entry{slot: slot})
-		s.lengths = append(s.lengths, 0)
+		s.tags, s.lengths = append(s.tags, tag{}), append(s.lengths, 0)
 		s.matches = append(s.matches, match{})
 	}
 	e := s.slots[s.spare[len(s.spare)-1]]
 	s.spare = s.spare[:len(s.spare)-1]
 	e.CopyFrom(draft)
-	at, _ := s.position(e.ID)
-	s.entries = slices.Insert(s.entries, at, e)
+	at, _ := slices.BinarySearch(s.ids, e.ID)
+	s.entries, s.ids = slices.Insert(s.entries, at, e), slices.Insert(s.ids, at, e.ID)
 	s.used += e.Size
 	s.length += e.Doc.Length
-	s.lengths[e.slot] = float32(e.Doc.Length)
+	s.tags[e.slot], s.lengths[e.slot] = tag{e.ID, e.Kind}, float32(e.Doc.Length)
 	s.unindexed = e
 	s.cues.add(e)
 	return e
@@ -95,12 +99,12 @@ func (s *Store) SetCues(e *Entry, before, after Cues) {
 
 // Remove drops the entry with an ID, and reports whether there was one.
 func (s *Store) Remove(id uint64) bool {
-	at, found := s.position(id)
+	at, found := slices.BinarySearch(s.ids, id)
 	if !found {
 		return false
 	}
 	e := s.entries[at]
-	s.entries = slices.Delete(s.entries, at, at+1)
+	s.entries, s.ids = slices.Delete(s.entries, at, at+1), slices.Delete(s.ids, at, at+1)
 	s.used -= e.Size
 	s.length -= e.Doc.Length
 	s.spare = append(s.spare, e.slot)
