@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -59,7 +60,7 @@ class Stopwatch:
 @contextmanager
 def serving(bench: Bench) -> Iterator[str]:
     """Yields the address of a new server."""
-    database = os.path.join(tempfile.mkdtemp(dir=bench.scratch), "memory.db")
+    database = Path(tempfile.mkdtemp(dir=bench.scratch)) / "memory.db"
     command = [str(bench.program), "serve", "--policy=builtin-semantic", "--addr=127.0.0.1:0", f"--db={database}"]
     environment = os.environ | {"GOMAXPROCS": "1", "MEMPOLICY_TOKEN": ""}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:

@@ -1,25 +1,30 @@
 package nn
 
-// panel is how many of a layer's outputs have their weights stored together.
-const panel = 32
+import "unsafe"
 
-func wholePanels(n int) int { return (n + panel - 1) / panel * panel }
+// widestPanel is a multiple of every kernel's width.
+const widestPanel = 32
+
+func wholePanels(n int) int { return (n + widestPanel - 1) / widestPanel * widestPanel }
 
 // A Linear is a large layer that is applied and never trained. Its weights are
-// laid out in the order that the kernels read them. The zero value is ready to be set.
+// laid out in the order that its kernel reads them: in panels of as many outputs
+// as the kernel is wide. The zero value is ready to be set.
 //
 // Each output is its bias and then one chain of multiply-adds in the order of
 // the inputs, so its bits do not depend on the rows that are computed with it.
 type Linear struct {
+	kernel
 	in, out int
 	weights []float32 // by panel, then input, then output
 	bias    []float32
 }
 
 func (l *Linear) resize(in, out int) {
-	l.in, l.out = in, out
-	l.weights, l.bias = aligned(l.weights, in*wholePanels(out)), aligned(l.bias, wholePanels(out))
-	clear(l.weights[out/panel*panel*in:])
+	l.kernel, l.in, l.out = linearKernel, in, out
+	padded := (out + l.width - 1) / l.width * l.width
+	l.weights, l.bias = aligned(l.weights, in*padded), aligned(l.bias, padded)
+	clear(l.weights[out/l.width*l.width*in:])
 	clear(l.bias)
 }
 
@@ -27,10 +32,11 @@ func (l *Linear) resize(in, out int) {
 func (l *Linear) Set(w *Matrix, bias []float32) {
 	l.resize(w.Cols, w.Rows)
 	copy(l.bias, bias)
+	width := l.width
 	for j := range w.Rows {
-		column := l.weights[j/panel*panel*l.in+j%panel:]
+		column := l.weights[j/width*width*l.in+j%width:]
 		for i, v := range w.Row(j) {
-			column[i*panel] = v
+			column[i*width] = v
 		}
 	}
 }
@@ -39,9 +45,26 @@ func (l *Linear) Set(w *Matrix, bias []float32) {
 func (l *Linear) SetByInput(w *Matrix) {
 	l.resize(w.Rows, w.Cols)
 	for i := range w.Rows {
-		for j, row := 0, w.Row(i); j < len(row); j += panel {
-			copy(l.weights[j*l.in+i*panel:][:panel], row[j:])
+		for j, row := 0, w.Row(i); j < len(row); j += l.width {
+			copy(l.weights[j*l.in+i*l.width:][:l.width], row[j:])
 		}
+	}
+}
+
+// Gather moves the weights of layers, which are given in the order of their use, into one block
+// of huge pages. A short text waits mostly for the weights, and small pages add a fifth to that wait.
+func Gather(layers ...*Linear) {
+	const hugePage = 2 << 20 / 4
+	size := 0
+	for _, l := range layers {
+		size += len(l.weights)
+	}
+	block := make([]float32, size+hugePage)
+	block = block[-uintptr(unsafe.Pointer(&block[0]))/4%hugePage:]
+	askForHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), 4*size))
+	for _, l := range layers {
+		n := copy(block, l.weights)
+		l.weights, block = block[:n:n], block[n:]
 	}
 }
 
@@ -55,7 +78,7 @@ func (l *Linear) Scale(factor float32) {
 }
 
 // A tile is the work of one call of a kernel: c = bias + ab, for a few rows and
-// the kernel's width of a panel. Strides are in floats.
+// one panel. Strides are in floats.
 type tile struct {
 	a, b, c, bias    []float32
 	rows, k          int
@@ -74,7 +97,7 @@ type kernel struct {
 
 var portable = kernel{"portable", 1, 8, tilePortable}
 
-// linearKernel is a variable so that tests can run each of linearKernels.
+// linearKernel is what a layer gets when it is set. It is a variable so that tests can run each of linearKernels.
 var linearKernel = linearKernels()[0]
 
 // Apply sets y to the layer's output for each row of x.
@@ -93,20 +116,17 @@ func (l *Linear) Apply(x, y *Matrix) {
 }
 
 func (l *Linear) applyToRows(t *tile, x, y *Matrix, from, to int) {
-	k := linearKernel
-	tiles := (to - from + k.height - 1) / k.height
+	tiles := (to - from + l.height - 1) / l.height
 	short, taller := (to-from)/tiles, (to-from)%tiles // tiles of even height are the fastest
-	panelBytes := 4 * panel * l.in
-	t.aheadStep = max(1, 4*k.width/2/tiles)
-	for j := 0; j < l.out; j += k.width {
-		t.b, t.bias = l.weights[j/panel*panel*l.in+j%panel:], l.bias[j:]
-		t.ahead = panelBytes + j%panel*4*l.in
+	t.aheadStep = (4*l.width/2 + tiles - 1) / tiles
+	for j := 0; j < l.out; j += l.width {
+		t.b, t.bias, t.ahead = l.weights[j*l.in:], l.bias[j:], 4*l.width*l.in
 		for i, row := 0, from; i < tiles; i++ {
 			t.a, t.c, t.rows = x.data[row*x.stride:], y.data[row*y.stride+j:], short
 			if i < taller {
 				t.rows++
 			}
-			k.run(t)
+			l.run(t)
 			row, t.ahead = row+t.rows, t.ahead+2*t.aheadStep*l.in
 		}
 	}
@@ -116,7 +136,7 @@ func tilePortable(t *tile) {
 	c0, c1, c2, c3, c4, c5, c6, c7 := t.bias[0], t.bias[1], t.bias[2], t.bias[3], t.bias[4], t.bias[5], t.bias[6], t.bias[7]
 	weights := t.b
 	for i, a := range t.a[:t.k] {
-		b := (*[8]float32)(weights[i*panel:])
+		b := (*[8]float32)(weights[i*8:])
 		c0, c1, c2, c3 = c0+a*b[0], c1+a*b[1], c2+a*b[2], c3+a*b[3]
 		c4, c5, c6, c7 = c4+a*b[4], c5+a*b[5], c6+a*b[6], c7+a*b[7]
 	}

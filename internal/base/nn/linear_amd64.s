@@ -58,7 +58,7 @@ step:                               \
 	ROWS(ADD);                      \
 	LEAQ    (R11)(R13*2), R11;      \
 	ADDQ    $4, SI;                 \
-	ADDQ    $(4*const_panel), DI;   \
+	ADDQ    $(2*VECTOR), DI;        \
 	DECQ    CX;                     \
 	JNZ     step;                   \
 	ROWS(STORE);                    \

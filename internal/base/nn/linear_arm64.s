@@ -62,7 +62,7 @@ TEXT ·tileNEON(SB), NOSPLIT, $0-8
 	MOVD tile_cStride(R0), R10
 	LSL  $2, R10
 	MOVD tile_bias(R0), R11
-	MOVD $(4*const_panel), R12
+	MOVD $64, R12
 	MOVD tile_ahead(R0), R13
 	ADD  R7, R13
 	MOVD tile_aheadStep(R0), R14

@@ -40,8 +40,11 @@ func TestLinearIsTheProduct(t *testing.T) {
 				}
 			}
 			l.Set(w, bias)
-			l.Apply(x, &y)
 			byInput.SetByInput(transposed)
+			if rows%2 == 0 {
+				Gather(&l, &byInput)
+			}
+			l.Apply(x, &y)
 			byInput.Apply(x, &yByInput)
 			for r := range rows {
 				want := make([]float32, out)
@@ -62,11 +65,13 @@ func TestARowOfLinearHasTheSameBitsAloneAndOnEachVectorKernel(t *testing.T) {
 	rng := seeded(2)
 	x := randomMatrix(rng, 107, 1000) // more than one band
 	var l Linear
-	l.Set(randomMatrix(rng, 40, x.Cols), normal(rng, 40))
+	w, bias := randomMatrix(rng, 40, x.Cols), normal(rng, 40)
+	l.Set(w, bias)
 	var fastest, together, alone Matrix
 	l.Apply(x, &fastest)
 	arithmetic := Arithmetic()
 	onEachKernel(t, func(t *testing.T) {
+		l.Set(w, bias)
 		l.Apply(x, &together)
 		for r := range x.Rows {
 			l.Apply(x.Block(r, 1, 0, x.Cols), &alone)
@@ -107,11 +112,11 @@ func TestLayerNormOfASum(t *testing.T) {
 
 func BenchmarkLinear(b *testing.B) {
 	var l Linear
-	l.Set(randomMatrix(seeded(1), 1536, 384), nil)
 	for _, rows := range []int{12, 192} {
 		x, y := randomMatrix(seeded(2), rows, 384), new(Matrix)
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			onEachKernel(b, func(b *testing.B) {
+				l.Set(randomMatrix(seeded(1), 1536, 384), nil)
 				for b.Loop() {
 					l.Apply(x, y)
 				}

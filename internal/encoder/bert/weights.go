@@ -99,9 +99,10 @@ func (m *Model) readWeights(file []byte) error {
 	m.positions = r.table("embeddings.position_embeddings.weight", m.Positions, m.Width)
 	m.segments = r.table("embeddings.token_type_embeddings.weight", m.Segments, m.Width)
 	m.norm = r.norm("embeddings")
+	var inOrder []*nn.Linear
 	for i := 0; i < m.Layers && r.err == nil; i++ {
 		at := fmt.Sprintf("encoder.layer.%d.", i)
-		m.layers = append(m.layers, &layer{
+		l := &layer{
 			query:         r.linear(at+"attention.self.query", m.Width, m.Width),
 			key:           r.linear(at+"attention.self.key", m.Width, m.Width),
 			value:         r.linear(at+"attention.self.value", m.Width, m.Width),
@@ -110,8 +111,10 @@ func (m *Model) readWeights(file []byte) error {
 			expand:        r.linear(at+"intermediate.dense", m.Width, m.Inner),
 			contract:      r.linear(at+"output.dense", m.Inner, m.Width),
 			outputNorm:    r.norm(at + "output"),
-		})
-		m.layers[i].query.Scale(float32(1 / math.Sqrt(float64(m.Width/m.Heads))))
+		}
+		m.layers, inOrder = append(m.layers, l), append(inOrder, &l.query, &l.key, &l.value, &l.mix, &l.expand, &l.contract)
+		l.query.Scale(float32(1 / math.Sqrt(float64(m.Width/m.Heads))))
 	}
+	nn.Gather(inOrder...)
 	return r.err
 }
