@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -97,16 +98,18 @@ func (q *Query) most(pr *probe) float32 {
 func (p *pruner) add(s *Store, pr *probe, weight float32) {
 	sums, lengths, saturates := p.sums, s.lengths, pr.field <= functionField
 	perTerm := bm25K1 * bm25B * float32(len(s.entries)) / float32(s.length)
+	n := len(p.running)
+	running := slices.Grow(p.running, len(pr.list))[:n+len(pr.list)]
 	for _, at := range pr.list {
 		gain := weight
 		if saturates {
 			gain *= at.count * (bm25K1 + 1) / (at.count + bm25K1*(1-bm25B) + perTerm*lengths[at.slot])
 		}
-		if sums[at.slot] == 0 {
-			p.running = append(p.running, at.slot)
-		}
+		running[n] = at.slot
+		n += oneIf(math.Float32bits(sums[at.slot]) == 0)
 		sums[at.slot] += gain
 	}
+	p.running = running[:n]
 }
 
 // raise returns the limit-th highest sum of a wanted entry, or bar if that is higher.
@@ -124,15 +127,22 @@ func (p *pruner) raise(s *Store, bar float32, limit int, wanted func(slot int32)
 
 // drop takes the entries whose sums are below least out of the running.
 func (p *pruner) drop(least float32) {
-	kept := p.running[:0]
-	for _, slot := range p.running {
-		if p.sums[slot] < least {
-			p.sums[slot] = 0
-		} else {
-			kept = append(kept, slot)
-		}
+	sums, running, n := p.sums, p.running, 0
+	for _, slot := range running {
+		stays := oneIf(sums[slot] >= least)
+		sums[slot] *= float32(stays)
+		running[n] = slot
+		n += stays
 	}
-	p.running = kept
+	p.running = running[:n]
+}
+
+// oneIf compiles to no branch, which matters where the outcome cannot be predicted.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // narrow leaves in a probe's list only the running entries.
