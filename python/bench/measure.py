@@ -1,10 +1,15 @@
 """Builds the Go side, runs it as a child, and describes a comparison."""
 
+import fcntl
+import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +19,7 @@ CLONE = Path(__file__).resolve().parents[2]
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table. With no target, it is there to be read beside another."""
+    """One line of the speed table. With no target, it is there to be read beside another."""
 
     what: str
     first: str
@@ -27,9 +32,9 @@ class Row:
     def __str__(self) -> str:
         verdict = ""
         if self.at_least:
-            verdict = f"at least {self.at_least:g}: {'met' if self.ratio >= self.at_least else 'SHORT'}"
+            verdict = f"at least {self.at_least:g}: {'met' if self.ratio >= self.at_least else '**missed**'}"
         elif self.at_most:
-            verdict = f"at most {self.at_most:g}: {'met' if self.ratio <= self.at_most else 'SHORT'}"
+            verdict = f"at most {self.at_most:g}: {'met' if self.ratio <= self.at_most else '**missed**'}"
         ratio = f"{'over ' if self.is_floor else ''}{self.ratio:.{2 if self.ratio < 100 else 0}f}"
         return f"| {self.what} | {self.first} | {self.second} | {ratio} | {verdict} |"
 
@@ -62,8 +67,8 @@ sys.exit(status != 0)
 """
 
 
-def spend(*command: str | Path, one_core: bool = True) -> Cost:
-    environment = os.environ | {"GOMAXPROCS": "1"} if one_core else os.environ
+def spend(*command: str | Path, one_core: bool = True, **variables: str) -> Cost:
+    environment = os.environ | variables | ({"GOMAXPROCS": "1"} if one_core else {})
     start = time.perf_counter()
     child = subprocess.run(
         [sys.executable, "-S", "-c", LAUNCHER, *command], env=environment, capture_output=True, text=True
@@ -75,18 +80,60 @@ def spend(*command: str | Path, one_core: bool = True) -> Cost:
     return Cost(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10), child.stdout)
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits for any other copy of the command that is working in the folder."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f"{path.name}.{os.getpid()}")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def build(source: Path, program: Path) -> Path:
+    # Git's stamp would give the program a new hash as soon as a table had changed.
+    subprocess.run(["go", "build", "-buildvcs=false", "-o", program, "./cmd/mempolicy"], cwd=source, check=True)
+    return program
+
+
 @dataclass
 class Bench:
-    """The programs of this clone, built when first needed, and how long to measure."""
+    """The programs of this clone, built when first needed, and what they have measured so far."""
 
     scratch: Path
     repeats: int
-    peer_seconds: float
+    work: Path
+    built: Path | None = None
 
     @cached_property
     def program(self) -> Path:
-        subprocess.run(["go", "build", "-o", self.scratch / "mempolicy", "./cmd/mempolicy"], cwd=CLONE, check=True)
-        return self.scratch / "mempolicy"
+        """A copy of its own, which no later build can replace in the middle of the command."""
+        program = self.scratch / "mempolicy"
+        return Path(shutil.copy(self.built, program)) if self.built else build(CLONE, program)
+
+    @cached_property
+    def kept(self) -> Path:
+        """The folder for all that this build of the program measures."""
+        folder = self.work / hashlib.sha256(self.program.read_bytes()).hexdigest()[:12]
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def once(self, words: list[str], work: Callable[[Path], str]) -> tuple[str, Path]:
+        """Does the work that the words name in a folder of its own, unless it is done. Returns its text and folder."""
+        folder = self.kept / f"{words[0]}-{hashlib.sha256(repr(words).encode()).hexdigest()[:8]}"
+        folder.mkdir(exist_ok=True)
+        with locked(folder):
+            if not (folder / "done").exists():
+                note(f"  {' '.join(words)}")
+                write_whole(folder / "done", work(folder))
+        return (folder / "done").read_text(encoding="utf-8"), folder
 
     def benchmark(self, package: str, name: str, times: int) -> Cost:
         path = self.scratch / f"{package}.test"
