@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mempolicy/mempolicy/internal/database"
 )
 
 // Access limits a caller to some scopes. Each pattern is a scope's name or, if it ends in *,
@@ -55,14 +57,13 @@ func (m *Memory) Scopes(ctx context.Context, prefix, after string, limit int) ([
 	if err != nil {
 		return nil, err
 	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if m.closed {
-		return nil, ErrClosed
-	}
 	found := []ScopeInfo{}
 	for ctx.Err() == nil {
-		page, err := m.db.ScopesFrom(max(prefix, after+"\x01"), mostListed) // no name has a control character
+		var page []database.Scope
+		err := m.whileOpen(func() (err error) {
+			page, err = m.db.ScopesFrom(max(prefix, after+"\x01"), mostListed) // no name has a control character
+			return err
+		})
 		for _, s := range page {
 			if len(found) == limit || !strings.HasPrefix(s.Name, prefix) {
 				return found, nil

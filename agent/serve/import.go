@@ -58,7 +58,7 @@ func (m *Memory) importableTools(scope string, tools []Tool) (stored []database.
 		if err := t.check(); err != nil {
 			return nil, err
 		}
-		stored = append(stored, database.Tool{Name: t.Name, Language: string(t.Language), Description: t.Description, Code: t.Code})
+		stored = append(stored, t.row())
 	}
 	return stored, nil
 }
@@ -108,11 +108,8 @@ func (b *batch) adopt(ctx context.Context, m *Memory, exported []Entry) error {
 		return err
 	}
 	b.departures = nil
-	if err := b.agent.Put(entries, nil); err != nil {
+	if err := b.putExported(entries); err != nil {
 		return err
-	}
-	if pinned := b.pinnedTokens(); pinned > b.policy.Memory {
-		return refuse(ErrConflict, "the export has %d tokens pinned, and the memory's budget is %d; use a larger one", pinned, b.policy.Memory)
 	}
 	for i, e := range entries {
 		if exported[i].Always {
@@ -121,6 +118,16 @@ func (b *batch) adopt(ctx context.Context, m *Memory, exported []Entry) error {
 	}
 	_, err := b.decide(ctx)
 	return err
+}
+
+func (b *batch) putExported(entries []*memory.Entry) error {
+	if err := b.agent.Put(entries, nil); err != nil {
+		return err
+	}
+	if pinned := b.pinnedTokens(); pinned > b.policy.Memory {
+		return refuse(ErrConflict, "the export has %d tokens pinned, and the memory's budget is %d; use a larger one", pinned, b.policy.Memory)
+	}
+	return nil
 }
 
 func (b *batch) entryFrom(ctx context.Context, m *Memory, x Entry) (*memory.Entry, error) {

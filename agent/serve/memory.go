@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/internal/database"
@@ -87,7 +89,7 @@ type Memory struct {
 	closed bool
 
 	sandbox     *sandbox.Sandbox
-	toolSlots   chan struct{}
+	toolSlots   *semaphore.Weighted
 	stopPruning context.CancelFunc
 	pruning     sync.WaitGroup
 }
@@ -106,7 +108,7 @@ func Open(path string, o Options) (*Memory, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{options: o, db: db, now: time.Now, toolSlots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	m := &Memory{options: o, db: db, now: time.Now, toolSlots: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
 	m.cache.limit, m.cache.slots = cmp.Or(o.CacheSize, DefaultCacheSize), map[string]*slot{}
 	m.metrics = newMetrics(m)
 	if err = cmp.Or(m.startPolicy(o.Policy), m.settleMaxSize()); err == nil {
@@ -136,20 +138,14 @@ func (m *Memory) Close() error {
 }
 
 // Check returns an error if the database cannot be read, or if the disk has refused a write and still does.
-func (m *Memory) Check() error {
+func (m *Memory) Check() error { return m.whileOpen(m.db.Check) }
+
+// whileOpen runs do with Close and any swap of the policy held off.
+func (m *Memory) whileOpen(do func() error) error {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if m.closed {
 		return ErrClosed
 	}
-	return m.db.Check()
-}
-
-func (m *Memory) size() (int64, error) {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if m.closed {
-		return 0, ErrClosed
-	}
-	return m.db.Size()
+	return do()
 }

@@ -27,7 +27,8 @@ func newMetrics(m *Memory) *metrics {
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "scopes_loaded", Help: "Scopes in RAM."},
 		func() float64 { return float64(m.cache.len()) })
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "database_bytes", Help: "Bytes of the database in use."}, func() float64 {
-		size, _ := m.size() // Check reports a failure
+		var size int64
+		_ = m.whileOpen(func() (err error) { size, err = m.db.Size(); return err }) // Check reports a failure
 		return float64(size)
 	})
 	return &metrics{

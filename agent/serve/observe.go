@@ -240,9 +240,9 @@ func (b *batch) findDuplicate(m Message) (Observation, error) {
 	return o, err
 }
 
-func (b *batch) newID() (string, error) {
-	for id := "auto-" + strconv.Itoa(b.Events+1); ; id += "x" {
-		if taken, err := b.message(id); taken == nil {
+func (s *scope) newID() (string, error) {
+	for id := "auto-" + strconv.Itoa(s.Events+1); ; id += "x" {
+		if taken, err := s.message(id); taken == nil {
 			return id, err
 		}
 	}

@@ -64,17 +64,14 @@ func (m *Memory) useSlot(ctx context.Context, n need, name string, do func(*slot
 	if !allows(ctx, n, name) {
 		return refuse(ErrForbidden, "this token may not %s scope %q", n, name)
 	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if m.closed {
-		return ErrClosed
-	}
-	slot := m.cache.acquire(name)
-	defer m.cache.release(slot)
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return do(slot)
+	return m.whileOpen(func() error {
+		slot := m.cache.acquire(name)
+		defer m.cache.release(slot)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return do(slot)
+	})
 }
 
 // withScope runs do with a loaded scope to itself, if the caller may change the scope.

@@ -190,7 +190,7 @@ func TestRetentionBoundsTheFileAndSparesEntries(t *testing.T) {
 		check(t, f.prune(time.Now()))
 	}
 	kept := len(must(f.Export(t.Context(), "ana")).Transcript)
-	if size := must(f.size()); size > most || kept < 100 || len(must(f.Search(t.Context(), "ana", "zeppelin", 0))) > 0 {
+	if size := must(f.db.Size()); size > most || kept < 100 || len(must(f.Search(t.Context(), "ana", "zeppelin", 0))) > 0 {
 		t.Errorf("%d bytes hold %d messages, or the first can still be found", size, kept)
 	}
 	before := f.snapshot()

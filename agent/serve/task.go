@@ -157,7 +157,7 @@ func (t *Task) text() string {
 // nameTask gives a task an id if it has none, or else returns the same task as it was begun before, if it was.
 func (s *scope) nameTask(t *Task) (_ *taskState, err error) {
 	if t.ID == "" {
-		t.ID, err = (&batch{scope: s}).newID()
+		t.ID, err = s.newID()
 		return nil, err
 	}
 	switch line, err := s.db.Message(s.Name, t.ID); {

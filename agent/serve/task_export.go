@@ -88,11 +88,8 @@ func (b *batch) adoptTasks(ctx context.Context, m *Memory, logged []LoggedTask) 
 			entries = append(entries, e)
 		}
 	}
-	if err := b.agent.Put(entries, nil); err != nil {
+	if err := b.putExported(entries); err != nil {
 		return err
-	}
-	if pinned := b.pinnedTokens(); pinned > b.policy.Memory {
-		return refuse(ErrConflict, "the export has %d tokens pinned, and the memory's budget is %d; use a larger one", pinned, b.policy.Memory)
 	}
 	_, err := b.decide(ctx)
 	return err

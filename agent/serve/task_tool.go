@@ -122,27 +122,22 @@ func trialOf(t *tasks.Trial) Trial {
 // A runner runs the tools of one request. Together they get the time that the sandbox
 // gives one call, since their scope waits meanwhile. After that, each run fails.
 type runner struct {
-	box   *sandbox.Sandbox
-	slots chan struct{}
-	left  time.Duration
+	*Memory
+	left time.Duration
 }
 
-func (m *Memory) newRunner() *runner {
-	return &runner{m.sandbox, m.toolSlots, sandbox.DefaultLimits().Time}
-}
+func (m *Memory) newRunner() *runner { return &runner{m, sandbox.DefaultLimits().Time} }
 
 func (r *runner) Run(ctx context.Context, tool *agent.Tool, rows [][]string) ([]agent.Output, int, error) {
-	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
-	case <-ctx.Done():
-		return nil, 0, ctx.Err()
+	if err := r.toolSlots.Acquire(ctx, 1); err != nil {
+		return nil, 0, err
 	}
+	defer r.toolSlots.Release(1)
 	limited, cancel := context.WithTimeout(ctx, r.left)
 	defer cancel()
 	start := time.Now()
 	// Each has a table of answers of its own, so that none outlives an erasure.
-	outputs, tokens, err := method.NewRunner(r.box).Run(limited, tool, rows)
+	outputs, tokens, err := method.NewRunner(r.sandbox).Run(limited, tool, rows)
 	if r.left -= time.Since(start); err != nil && ctx.Err() == nil && limited.Err() != nil {
 		return slices.Repeat([]agent.Output{{Text: sandbox.ErrTime.Error()}}, len(rows)), tokens, nil
 	}

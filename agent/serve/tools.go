@@ -37,8 +37,12 @@ func (m *Memory) AddTool(ctx context.Context, scope string, t Tool) error {
 		if len(held) >= mostTools && !slices.ContainsFunc(held, func(h database.Tool) bool { return h.Name == t.Name }) {
 			return refuse(ErrConflict, "this scope has %d tools, which is the limit; erase one", mostTools)
 		}
-		return m.db.PutTool(scope, database.Tool{Name: t.Name, Language: string(t.Language), Description: t.Description, Code: t.Code})
+		return m.db.PutTool(scope, t.row())
 	})
+}
+
+func (t *Tool) row() database.Tool {
+	return database.Tool{Name: t.Name, Language: string(t.Language), Description: t.Description, Code: t.Code}
 }
 
 func (t *Tool) check() error {
@@ -110,12 +114,10 @@ func (m *Memory) RunTool(ctx context.Context, scope, name string, input []byte) 
 		return nil, err
 	}
 	// A slot bounds the sandboxes' memory. Whoever holds one never waits for a scope.
-	select {
-	case m.toolSlots <- struct{}{}:
-		defer func() { <-m.toolSlots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := m.toolSlots.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer m.toolSlots.Release(1)
 	return m.sandbox.Run(ctx, sandbox.Tool{Language: t.Language, Code: t.Code}, input)
 }
 

@@ -1,12 +1,18 @@
 package database
 
 import (
+	"encoding/json"
 	"errors"
+	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/mempolicy/mempolicy/memory"
 )
 
 func open(t *testing.T, path string) *DB {
@@ -71,5 +77,28 @@ func TestAFailedJobSparesTheRestOfItsCommit(t *testing.T) {
 	jobs.Wait()
 	if names, err := db.Scopes(); strings.Join(names, "") != "abcdefgijklmnop" {
 		t.Errorf("the scopes are %q, %v", names, err)
+	}
+}
+
+// One JSON library writes entries, and another reads them.
+func TestAnEntryIsLoadedAsItWasStored(t *testing.T) {
+	db := open(t, filepath.Join(t.TempDir(), "m.db"))
+	defer db.Close()
+	when := time.Date(2024, 3, 15, 9, 30, 0, 123456789, time.FixedZone("", 19800))
+	e := &memory.Entry{
+		ID: 1<<62 + 1, Kind: memory.Tool, Form: memory.Terse, Role: "a\u2028<\"😀\">", Sources: []int{1, 3}, Time: when, Pinned: true,
+		Doc: memory.Analyse("I moved\nto Köln.").WithVector([]float32{0.6, -0.8}), Links: []uint64{math.MaxUint64}, Payload: []byte{0, 255},
+		Extracts: []memory.Extract{{Event: 1, Question: true}}, After: memory.Cues{11: math.MaxUint32},
+		Usage:   memory.Usage{LastTime: when.UTC(), Value: 1e-9},
+		Arrival: memory.Arrival{Session: -1, Rarity: 1.0 / 3, OutdatedBy: [2]memory.Link{1: {Chance: 0.1}}},
+	}
+	messages := []Message{{Event: 1, ID: "a"}, {Event: 2, ID: "b"}, {Event: 3, ID: "c"}}
+	must(0, db.Commit(&Change{Scope: Scope{Name: "ana", Bookmark: []byte("{}")}, Messages: messages, Entries: []*memory.Entry{e}}))
+	state := must(db.Load("ana"))
+	if got, want := must(json.Marshal(state.Entries[0])), must(json.Marshal(e)); string(got) != string(want) {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if !maps.Equal(state.IDs, map[int]string{1: "a", 3: "c"}) {
+		t.Errorf("its messages are %v", state.IDs)
 	}
 }

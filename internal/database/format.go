@@ -19,6 +19,8 @@ var (
 	schema string
 	//go:embed entries.sql
 	entriesSchema string
+	//go:embed tasks.sql
+	tasksSchema string
 )
 
 // upgrades has, for each older format, the script that leads to Format. An empty file has format 0.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
@@ -73,28 +75,33 @@ func (r *Reader) Load(name string) (*State, error) {
 
 func (r *Reader) loadEntries(state *State) error {
 	type row struct {
-		entry  *memory.Entry
-		id     uint64
+		entry  []byte
 		always bool
 	}
-	rows, err := all(r, func(r *row) []any { return []any{asJSON{&r.entry}, &r.id, &r.always} },
-		"SELECT entry, id, always FROM entries WHERE scope = ? ORDER BY id", state.Name)
+	rows, err := all(r, func(r *row) []any { return []any{&r.entry, &r.always} }, "SELECT entry, always FROM entries WHERE scope = ? ORDER BY id", state.Name)
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
-		if state.Entries = append(state.Entries, row.entry); row.always {
-			state.Always[row.id] = true
+	var events []int
+	for i, row := range rows {
+		e := new(memory.Entry)
+		// With encoding/json, this line is half the work of loading a scope.
+		if err := fastjson.Unmarshal(row.entry, e); err != nil {
+			return fmt.Errorf("entry %d is damaged: %w", i, err)
+		}
+		if state.Entries, events = append(state.Entries, e), append(events, e.Sources...); row.always {
+			state.Always[e.ID] = true
 		}
 	}
+	slices.Sort(events)
 	type source struct {
 		event int
 		id    string
 		Labels
 	}
 	sources, err := all(r, func(s *source) []any { return []any{&s.event, &s.id, &s.Metadata, asOptionalText{&s.Expires}} },
-		`SELECT event, id, metadata, expires FROM messages WHERE scope = ?1
-		AND event IN (SELECT value FROM entries, json_each(sources) WHERE scope = ?1)`, state.Name)
+		"SELECT event, messages.id, metadata, expires FROM json_each(?) CROSS JOIN messages ON scope = ? AND event = value",
+		asJSON{slices.Compact(events)}, state.Name)
 	for _, s := range sources {
 		if state.IDs[s.event] = s.id; s.Labels != (Labels{}) {
 			state.Labels[s.event] = s.Labels

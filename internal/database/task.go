@@ -1,12 +1,6 @@
 package database
 
-import (
-	_ "embed"
-	"time"
-)
-
-//go:embed tasks.sql
-var tasksSchema string
+import "time"
 
 // TaskRole is the role of the message that stands for a task. A transcript leaves those out.
 const TaskRole = "task"
