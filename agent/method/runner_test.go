@@ -17,9 +17,9 @@ func TestRunnerRunsTheCodeAndNotTheSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer box.Close()
-	second, err := synth.Parse("token(column=2)")
-	if err != nil {
-		t.Fatal(err)
+	second, _, found := synth.Search([]synth.Example{{Input: []string{"x", "yz"}, Output: "yz"}, {Input: []string{"pq", "r"}, Output: "r"}}, synth.Options{})
+	if !found {
+		t.Fatal("no program gives the second column")
 	}
 	runner, rows := NewRunner(box), [][]string{{"a", "bc"}, {"ab", "c"}, {"abc"}}
 	module := &agent.Tool{Source: "token()", Language: "wasi", Code: second.Compile()}

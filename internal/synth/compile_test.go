@@ -132,9 +132,8 @@ func TestModuleHoldsOnlyTheRoutinesItNeeds(t *testing.T) {
 func TestSourceRoundTrips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProgram.Draw(t, "program")
-		again, err := Parse(p.String())
-		if err != nil || !reflect.DeepEqual(again, p) {
-			t.Fatalf("%v came back as %v, %v", p, again, err)
+		if again := mustParse(t, p.String()); !reflect.DeepEqual(again, p) {
+			t.Fatalf("%v came back as %v", p, again)
 		}
 		if line := p.Description(); strings.Contains(line, "\n") {
 			t.Fatalf("the description %q is not one line", line)

@@ -47,9 +47,6 @@ func Kinds() []Hint {
 	return append(hints, fallbackHint)
 }
 
-// Avoid returns the hint that puts h's kind last.
-func (h Hint) Avoid() Hint { return avoidPrefix + Hint(strings.TrimPrefix(string(h), avoidPrefix)) }
-
 // Hints lists the kinds of operator in the program: those that would have led a search straight to it.
 func (p *Program) Hints() []Hint {
 	return slices.DeleteFunc(Kinds(), func(h Hint) bool {

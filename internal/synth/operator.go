@@ -98,6 +98,4 @@ var (
 		func(out []byte, s string, a *arguments, layout string) ([]byte, bool) {
 			return ops.Time(out, s, int(a[0]), int(a[1]), int(a[2]), int(a[3]), layout)
 		}}
-
-	operators = []*operator{tokenOp, fieldOp, spanOp, sliceOp, joinOp, replaceOp, numberOp, dateOp, timeOp}
 )

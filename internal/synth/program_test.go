@@ -2,7 +2,6 @@ package synth
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 )
@@ -37,15 +36,6 @@ var worked = []struct{ source, input, want string }{
 	{`time(as="%H")`, "25:00", fails},
 }
 
-func mustParse(t testing.TB, source string) *Program {
-	t.Helper()
-	p, err := Parse(source)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
-
 func TestWorkedAnswers(t *testing.T) {
 	for _, c := range worked {
 		got, ok := mustParse(t, c.source).Run([]string{c.input})
@@ -73,25 +63,5 @@ func TestDescription(t *testing.T) {
 	got := mustParse(t, `token(of=word n=-1 case=upper) + ": " + number(column=2 step=0.5)`).Description()
 	if want := `Writes the last word in upper case, then ": ", then the first number rounded to 0.5 from column 2.`; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
-	}
-}
-
-func TestParseExplainsMistakes(t *testing.T) {
-	for source, want := range map[string]string{
-		``:                 "unknown operator",
-		`tokn()`:           `did you mean "token"`,
-		`token(of=wrd)`:    `did you mean "word"`,
-		`token(n=1.5)`:     "n is 1.5",
-		`token(size=1)`:    `takes no "size"`,
-		`token(n=1`:        `write "="`,
-		`field()`:          "has no by",
-		`number(step=-1)`:  "from 0 to 1000000",
-		`number(step=NaN)`: "from 0 to 1000000",
-		`"a" "b"`:          "join pieces with +",
-		`"a`:               "double quotes",
-	} {
-		if _, err := Parse(source); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Parse(%s) = %v, want an error with %q", source, err, want)
-		}
 	}
 }

@@ -54,7 +54,7 @@ func TestSearchGeneralisesAndItsHintsSaveEffort(t *testing.T) {
 
 func TestWrongHintsCostEffortOrOverfit(t *testing.T) {
 	_, plain, _ := Search(lessons["date"], Options{})
-	for _, hints := range [][]Hint{{"range", "span"}, {Hint("date").Avoid()}} {
+	for _, hints := range [][]Hint{{"range", "span"}, {"avoid date"}} {
 		if _, spent, found := Search(lessons["date"], Options{Hints: hints}); !found || spent <= plain {
 			t.Errorf("%v: spent %d, against %d without hints", hints, spent, plain)
 		}
@@ -100,8 +100,8 @@ func TestSearchIsSoundBoundedAndRepeatable(t *testing.T) {
 		if !found {
 			return
 		}
-		if parsed, err := Parse(p.String()); err != nil || !parsed.Fits(examples) || again.String() != p.String() {
-			t.Fatalf("found %v, then %v; parsing: %v", p, again, err)
+		if !mustParse(t, p.String()).Fits(examples) || again.String() != p.String() {
+			t.Fatalf("found %v, then %v", p, again)
 		}
 	})
 }
