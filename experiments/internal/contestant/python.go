@@ -2,19 +2,15 @@ package contestant
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"runtime"
 	"strconv"
 	"time"
 
+	"github.com/mempolicy/mempolicy/internal/base/pyproc"
 	"github.com/mempolicy/mempolicy/internal/text"
 )
 
@@ -25,46 +21,17 @@ var hostSource string
 type host struct {
 	spec     *Spec
 	analyser text.Analyser
-	process  *exec.Cmd // nil until the first episode
-	requests io.WriteCloser
-	output   io.ReadCloser
-	answers  *bufio.Scanner
+	process  *pyproc.Process // nil until the first episode
 }
 
-func interpreter() string {
-	usual := "python3"
-	if runtime.GOOS == "windows" {
-		usual = "python"
-	}
-	return cmp.Or(os.Getenv("MEMPOLICY_PYTHON"), usual)
-}
-
-func (h *host) start() (err error) {
-	process := exec.Command(interpreter(), "-c", hostSource)
-	process.Env = append([]string{"PYTHONHASHSEED=0"}, os.Environ()...) // so that sets keep their order from run to run
-	process.Stderr = os.Stderr
-	if h.requests, err = process.StdinPipe(); err != nil {
-		return err
-	}
-	if h.output, err = process.StdoutPipe(); err != nil {
-		return err
-	}
-	if err := process.Start(); err != nil {
-		return fmt.Errorf("%w; install Python 3.11 or later, or set MEMPOLICY_PYTHON to its path", err)
-	}
-	h.process, h.answers = process, bufio.NewScanner(h.output)
-	h.answers.Buffer(nil, mostAnswerBytes)
-	return nil
-}
-
-func (h *host) begin(ctx context.Context, terms Terms) error {
+func (h *host) begin(ctx context.Context, terms Terms) (err error) {
 	if h.process == nil {
-		if err := h.start(); err != nil {
+		if h.process, err = pyproc.Start(mostAnswerBytes, "-c", hostSource); err != nil {
 			return err
 		}
 	}
 	source, class, _ := SplitClass(h.spec.Python)
-	_, err := h.call(ctx, route{name: "begin"}, map[string]any{"source": source, "name": class, "terms": terms, "options": keepFloats(h.spec.Options)})
+	_, err = h.call(ctx, route{name: "begin"}, map[string]any{"source": source, "name": class, "terms": terms, "options": keepFloats(h.spec.Options)})
 	return err
 }
 
@@ -90,7 +57,7 @@ func keepFloats(value any) any {
 }
 
 func (h *host) call(ctx context.Context, r route, body any) ([]byte, error) {
-	defer context.AfterFunc(ctx, h.kill)()
+	defer context.AfterFunc(ctx, h.process.Kill)()
 	var request any = map[string]any{"call": r.name, "body": body}
 	for {
 		var line struct {
@@ -119,21 +86,16 @@ func (h *host) exchange(request, answer any) error {
 	if err != nil {
 		return err
 	}
-	if _, err := h.requests.Write(append(line, '\n')); err == nil && h.answers.Scan() {
-		if json.Unmarshal(h.answers.Bytes(), answer) != nil {
-			return fmt.Errorf("%s printed %s as it started; set MEMPOLICY_PYTHON to a plain Python", interpreter(), excerpt(h.answers.Bytes()))
+	if _, err := h.process.Requests.Write(append(line, '\n')); err == nil && h.process.Answers.Scan() {
+		if json.Unmarshal(h.process.Answers.Bytes(), answer) != nil {
+			return fmt.Errorf("%s printed %s as it started; set MEMPOLICY_PYTHON to a plain Python", h.process.Args[0], excerpt(h.process.Answers.Bytes()))
 		}
 		return nil
 	}
-	if h.close(); errors.Is(h.answers.Err(), bufio.ErrTooLong) {
+	if h.close(); errors.Is(h.process.Answers.Err(), bufio.ErrTooLong) {
 		return errTooLong
 	}
 	return fmt.Errorf("its Python process ended (%s)", h.process.ProcessState)
-}
-
-// kill also closes the pipes, which a process that the class has forked may hold open.
-func (h *host) kill() {
-	_, _, _ = h.process.Process.Kill(), h.requests.Close(), h.output.Close() // each may be done already
 }
 
 // close gives the process a moment to end by itself.
@@ -141,7 +103,7 @@ func (h *host) close() {
 	if h.process == nil || h.process.ProcessState != nil {
 		return
 	}
-	_ = h.requests.Close()
-	defer time.AfterFunc(5*time.Second, h.kill).Stop()
+	_ = h.process.Requests.Close()
+	defer time.AfterFunc(5*time.Second, h.process.Kill).Stop()
 	_ = h.process.Wait() // how it ends changes no result
 }

@@ -3,22 +3,18 @@
 package python
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/base/memo"
 	"github.com/mempolicy/mempolicy/internal/base/parallel"
+	"github.com/mempolicy/mempolicy/internal/base/pyproc"
 	"github.com/mempolicy/mempolicy/internal/world"
 )
 
@@ -67,11 +63,13 @@ func (c *Class) with(ctx context.Context, state uint64, use func(*process) error
 	c.busy++
 	c.mu.Unlock()
 	if p == nil {
-		p, err = start(c.name)
+		p = new(process)
+		p.Process, err = pyproc.Start(64<<20, "-m", "mempolicy.world", c.name)
 	}
 	if err == nil {
 		if err = use(p); err != nil {
-			p.end()
+			p.Kill()
+			_ = p.Wait() // the first error is the one to tell
 		}
 	}
 	c.mu.Lock()
@@ -132,50 +130,22 @@ func (g *game) catchUp(ctx context.Context, p *process) (o world.Observation, er
 }
 
 type process struct {
-	*exec.Cmd
-	requests io.WriteCloser
-	answers  *bufio.Scanner
-	state    uint64 // 0 before any reset
-}
-
-func start(class string) (p *process, err error) {
-	python := "python3"
-	if runtime.GOOS == "windows" {
-		python = "python"
-	}
-	p = &process{Cmd: exec.Command(cmp.Or(os.Getenv("MEMPOLICY_PYTHON"), python), "-m", "mempolicy.world", class)}
-	p.Env, p.Stderr = append([]string{"PYTHONHASHSEED=0"}, os.Environ()...), os.Stderr // so that sets keep their order
-	if p.requests, err = p.StdinPipe(); err != nil {
-		return nil, err
-	}
-	output, err := p.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := p.Start(); err != nil {
-		return nil, fmt.Errorf("%w; install Python 3.11 or later, or set MEMPOLICY_PYTHON to its path", err)
-	}
-	p.answers = bufio.NewScanner(output)
-	p.answers.Buffer(nil, 64<<20)
-	return p, nil
-}
-
-func (p *process) end() {
-	_, _ = p.Process.Kill(), p.Wait() // it may have ended already
+	*pyproc.Process
+	state uint64 // 0 before any reset
 }
 
 func (p *process) call(ctx context.Context, method string, arguments []string, answer any) error {
-	defer context.AfterFunc(ctx, func() { _ = p.Process.Kill() })()
-	if json.NewEncoder(p.requests).Encode(append([]string{method}, arguments...)) != nil || !p.answers.Scan() {
-		return cmp.Or(ctx.Err(), p.answers.Err(),
+	defer context.AfterFunc(ctx, p.Kill)()
+	if json.NewEncoder(p.Requests).Encode(append([]string{method}, arguments...)) != nil || !p.Answers.Scan() {
+		return cmp.Or(ctx.Err(), p.Answers.Err(),
 			fmt.Errorf("%s ended; it needs the package mempolicy, and MEMPOLICY_PYTHON names another Python", p.Path))
 	}
 	line := struct {
 		Answer any
 		Error  string
 	}{Answer: answer}
-	if err := json.Unmarshal(p.answers.Bytes(), &line); err != nil {
-		return fmt.Errorf("%s gave %.200s: %w", method, p.answers.Bytes(), err)
+	if err := json.Unmarshal(p.Answers.Bytes(), &line); err != nil {
+		return fmt.Errorf("%s gave %.200s: %w", method, p.Answers.Bytes(), err)
 	}
 	if line.Error != "" {
 		return errors.New(line.Error)
