@@ -20,7 +20,7 @@ var layers = strings.Fields(`
 	internal/text internal/pair internal/task internal/world internal/synth sandbox
 	memory policy internal/skills internal/database internal/trace
 	agent internal/faults
-	agent/llm internal/encoder internal/prompt internal/reader agent/method
+	agent/llm internal/encoder internal/prompt internal/reader internal/evolve agent/method
 	env/stream env train experiments agent/serve internal/pair/train cmd examples`)
 
 // apart names, for a layer, the lower ones that it must not reach even through others.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/agent"
-	"github.com/mempolicy/mempolicy/agent/method/evolve"
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/internal/evolve"
 	"github.com/mempolicy/mempolicy/internal/world"
 	"github.com/mempolicy/mempolicy/policy"
 )

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 	"github.com/mempolicy/mempolicy/internal/prompt"
 )
 
@@ -101,17 +102,16 @@ func (j *Judge) render(name, question, answer, reference string) ([]llm.Message,
 }
 
 func (j *Judge) grade(ctx context.Context, messages []llm.Message, allowPartly bool) (float64, llm.Tokens, error) {
-	choices := `"yes","no"`
+	choices := []string{"yes", "no"}
 	if allowPartly {
-		choices = `"yes","partly","no"`
+		choices = []string{"yes", "partly", "no"}
 	}
 	var got struct {
 		Verdict any `json:"verdict"`
 	}
 	reply, err := j.client.JSON(ctx, llm.Request{
 		Purpose: JudgeRole, Messages: messages, MaxTokens: 256, Placeholder: `{"verdict":"no"}`,
-		Schema: json.RawMessage(`{"type":"object","properties":{"verdict":{"type":"string","enum":[` + choices +
-			`]}},"required":["verdict"],"additionalProperties":false}`),
+		Schema: json.RawMessage(schema.Object(schema.OneOf(choices...).As("verdict"))),
 	}, &got)
 	if err != nil {
 		return 0, reply.Tokens, err
@@ -124,6 +124,6 @@ func (j *Judge) grade(ctx context.Context, messages []llm.Message, allowPartly b
 	case word == "partly" && allowPartly:
 		return 0.5, reply.Tokens, nil
 	default:
-		return 0, reply.Tokens, j.client.Reject(JudgeRole, fmt.Sprintf("the verdict %.60q is none of %s", word, choices))
+		return 0, reply.Tokens, j.client.Reject(JudgeRole, fmt.Sprintf("the verdict %.60q is none of %s", word, strings.Trim(schema.JSON(choices), "[]")))
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 	"github.com/mempolicy/mempolicy/memory"
 )
 
@@ -33,16 +34,11 @@ type operation struct {
 }
 
 var (
-	factsSchema      = object(`"facts":{"type":"array","items":{"type":"string"}}`, "facts")
-	operationsSchema = object(`"operations":{"type":"array","items":`+string(object(
-		`"op":{"type":"string","enum":["add","update","delete","none"]},"id":{"type":"integer"},"text":{"type":"string"}`,
-		"op", "id", "text"))+`}`, "operations")
+	factsSchema      = json.RawMessage(schema.Object(schema.List(schema.String).As("facts")))
+	operationsSchema = json.RawMessage(schema.Object(schema.List(schema.Object(
+		schema.OneOf("add", "update", "delete", "none").As("op"), schema.Integer.As("id"), schema.String.As("text"),
+	)).As("operations")))
 )
-
-// object returns the JSON Schema of an object, in the strict form that some servers require.
-func object(properties string, required ...string) json.RawMessage {
-	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, properties, encode(required))
-}
 
 func encode(v any) string {
 	b, _ := json.Marshal(v) // only strings and numbers

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 	"github.com/mempolicy/mempolicy/internal/prompt"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -48,10 +49,10 @@ type calls struct {
 // A Result is what a tool gave back, as prompts see it.
 type Result struct{ Tool, Text string }
 
-var callsSchema = object(`"calls":{"type":"array","items":`+string(object(
-	`"tool":{"type":"string","enum":["read_transcript","read_memory","write","forget","review","self_test"]},`+
-		`"text":{"type":"string"},"id":{"type":"integer"},"turns":{"type":"array","items":{"type":"integer"}}`,
-	"tool", "text", "id", "turns"))+`},"done":{"type":"boolean"}`, "calls", "done")
+var callsSchema = json.RawMessage(schema.Object(schema.List(schema.Object(
+	schema.OneOf("read_transcript", "read_memory", "write", "forget", "review", "self_test").As("tool"),
+	schema.String.As("text"), schema.Integer.As("id"), schema.List(schema.Integer).As("turns"),
+)).As("calls"), schema.Boolean.As("done")))
 
 // mostReads bounds the reading calls of a round, and so the next prompt.
 const mostReads = 4

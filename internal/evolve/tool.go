@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 	"github.com/mempolicy/mempolicy/sandbox"
 )
 
@@ -41,9 +42,9 @@ var codeFence = regexp.MustCompile("^```\\w*\\s|```$")
 // Make implements agent.Maker. Where a job has no examples, the first draft brings tests, and repairs keep them.
 func (m *model) Make(ctx context.Context, job agent.Job) (p agent.Product, err error) {
 	wantsTests := job.Problem != nil && job.Broken == nil
-	fields := []field{{"description", aString}, {"code", aString}}
+	fields := []schema.Field{schema.String.As("description"), schema.String.As("code")}
 	if wantsTests {
-		fields = append(fields, field{"tests", listOf(object(field{"arguments", someText}, field{"result", aString}), 1, mostTests)})
+		fields = append(fields, schema.Several(schema.Object(schema.List(schema.String).As("arguments"), schema.String.As("result")), 1, mostTests).As("tests"))
 	}
 	failure, tokens, err := m.describeFailure(ctx, job)
 	if p.Tokens = tokens; err != nil {
@@ -51,7 +52,7 @@ func (m *model) Make(ctx context.Context, job agent.Job) (p agent.Product, err e
 	}
 	var reply toolReply
 	usable, tokens, err := m.ask(ctx, query{
-		role: toolWriter, shape: object(fields...),
+		role: toolWriter, shape: schema.Object(fields...),
 		values: values{"Job": viewJob(job, nil), "Notes": viewNotes(job.Lessons), "Broken": job.Broken, "Failure": failure, "WantsTests": wantsTests},
 		fault: func() string {
 			return cmp.Or(unless(!blank(reply.Code), "it has no code"), unless(!wantsTests || len(reply.Tests) > 0, "it has no tests"))
@@ -83,6 +84,6 @@ func (m *model) describeFailure(ctx context.Context, job agent.Job) (text string
 	if err != nil {
 		return "", tokens, err
 	}
-	text = "run(" + asJSON(failing.Input) + ") should give: " + failing.Output + "\nIt gave: " + viewOutput(got[0])
+	text = "run(" + schema.JSON(failing.Input) + ") should give: " + failing.Output + "\nIt gave: " + viewOutput(got[0])
 	return strings.TrimSpace(job.Critique + "\n" + text), tokens, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent/llm"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 	"github.com/mempolicy/mempolicy/internal/prompt"
 	"github.com/mempolicy/mempolicy/internal/world"
 	"github.com/mempolicy/mempolicy/policy"
@@ -54,12 +55,12 @@ func (a *Actor) Act(ctx context.Context, v *world.View) (t Turn, err error) {
 	}
 	var work []string
 	for left := cmp.Or(a.settings.Tasks.Turns, 4); ; left-- {
-		open, shape := []string{act}, object(field{"thought", aString}, field{"command", oneOf(v.Commands...)})
+		open, shape := []string{act}, schema.Object(schema.String.As("thought"), schema.OneOf(v.Commands...).As("command"))
 		if a.settings.Tasks.Refine && left > 1 {
 			if open = append(open, think); len(notes) > 0 {
 				open = append(open, refine)
 			}
-			shape = object(field{"thought", aString}, field{"action", oneOf(open...)}, field{"notes", someText}, field{"command", oneOf(v.Commands...)})
+			shape = schema.Object(schema.String.As("thought"), schema.OneOf(open...).As("action"), schema.List(schema.String).As("notes"), schema.OneOf(v.Commands...).As("command"))
 		}
 		var r actorReply
 		usable, tokens, err := a.ask(ctx, query{

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 )
 
 // A jobView is a job as prompts see it: all text, and empty where it has none.
@@ -25,7 +26,7 @@ func viewJob(job agent.Job, input []string) jobView {
 		return v
 	}
 	if v.Examples = viewExamples(job.Examples); input != nil {
-		v.Input = asJSON(input)
+		v.Input = schema.JSON(input)
 	}
 	return v
 }
@@ -33,7 +34,7 @@ func viewJob(job agent.Job, input []string) jobView {
 func viewExamples(examples []agent.Example) string {
 	lines := make([]string, len(examples))
 	for i, e := range examples {
-		lines[i] = asJSON(e.Input) + " -> " + asJSON(e.Output)
+		lines[i] = schema.JSON(e.Input) + " -> " + schema.JSON(e.Output)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 )
 
 const mostSubtasks = 4
@@ -19,7 +20,7 @@ func (m *model) Plan(ctx context.Context, p agent.Problem) ([]string, int, error
 	}
 	words := strings.Fields(p.Prompt)
 	usable, tokens, err := m.ask(ctx, query{
-		role: planner, shape: object(field{"subtasks", listOf(aString, 1, mostSubtasks)}),
+		role: planner, shape: schema.Object(schema.Several(schema.String, 1, mostSubtasks).As("subtasks")),
 		values: values{"Problem": p.Prompt, "HasContext": p.Context != "", "Most": mostSubtasks},
 		fault: func() string {
 			n := len(reply.Subtasks)
@@ -42,7 +43,7 @@ func (m *model) Judge(ctx context.Context, r *agent.Result) (*agent.Verdict, int
 	word := func() string { return strings.ToLower(strings.Trim(string(reply.Verdict), " .")) }
 	steps := viewSteps(r)
 	usable, tokens, err := m.ask(ctx, query{
-		role: critic, shape: object(field{"critique", aString}, field{"verdict", oneOf("right", "wrong")}, field{"step", aNumber}),
+		role: critic, shape: schema.Object(schema.String.As("critique"), schema.OneOf("right", "wrong").As("verdict"), schema.Integer.As("step")),
 		values: values{"Problem": steps[0].Problem, "Context": steps[0].Context, "Steps": steps},
 		fault: func() string {
 			_, known := verdicts[word()]
@@ -68,7 +69,7 @@ func (m *model) Lesson(ctx context.Context, r *agent.Result, step int, kind stri
 		Advice  loose `json:"advice"`
 	}
 	usable, tokens, err := m.ask(ctx, query{
-		role: lessonWriter, shape: object(field{"title", aString}, field{"use_when", aString}, field{"advice", aString}),
+		role: lessonWriter, shape: schema.Object(schema.String.As("title"), schema.String.As("use_when"), schema.String.As("advice")),
 		values:      values{"Kind": kind, "Step": viewSteps(r)[step], "Critique": r.Verdict.Critique},
 		fault:       func() string { return unless(!blank(reply.Advice), "it has no advice") },
 		placeholder: values{"advice": "(dry run)"},
@@ -88,7 +89,7 @@ func (m *model) Expert(ctx context.Context, r *agent.Result) (string, int, error
 	steps := viewSteps(r)
 	suggestions := func() loose { return loose(strings.Join(reply.Suggestions, " ")) }
 	usable, tokens, err := m.ask(ctx, query{
-		role: expertWriter, shape: object(field{"role", aString}, field{"expertise", aString}, field{"suggestions", listOf(aString, 1, 3)}),
+		role: expertWriter, shape: schema.Object(schema.String.As("role"), schema.String.As("expertise"), schema.Several(schema.String, 1, 3).As("suggestions")),
 		values: values{"Problem": steps[0].Problem, "Steps": steps},
 		fault: func() string {
 			return unless(!blank(reply.Role) && !blank(suggestions()), "it has no role or no suggestions")

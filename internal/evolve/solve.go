@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/base/schema"
 )
 
 const (
@@ -60,7 +61,7 @@ func (m *model) Solve(ctx context.Context, job agent.Job, input []string) (p age
 				return p, err
 			}
 			p.Trace.Called = true
-			log = append(log, fmt.Sprintf("Called the tool with %s. It gave: %s", asJSON(t.Arguments), viewOutput(outputs[0])))
+			log = append(log, fmt.Sprintf("Called the tool with %s. It gave: %s", schema.JSON(t.Arguments), viewOutput(outputs[0])))
 		default:
 			notes = slices.DeleteFunc(notes, func(n noteView) bool {
 				named := slices.Contains(t.Arguments, strconv.Itoa(n.Number))
@@ -86,11 +87,11 @@ func (m *model) openActions(job agent.Job, notes []noteView, turnsLeft int) (ope
 	return append(open, answer)
 }
 
-func moveSchema(open []string) schema {
+func moveSchema(open []string) schema.Schema {
 	if len(open) == 1 {
-		return object(field{"thought", aString}, field{"answer", aString})
+		return schema.Object(schema.String.As("thought"), schema.String.As("answer"))
 	}
-	return object(field{"thought", aString}, field{"action", oneOf(open...)}, field{"arguments", someText}, field{"answer", aString})
+	return schema.Object(schema.String.As("thought"), schema.OneOf(open...).As("action"), schema.List(schema.String).As("arguments"), schema.String.As("answer"))
 }
 
 // fault lets a transformation's output be empty, but not a problem's answer.
