@@ -2,13 +2,12 @@ package experiments
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // ForCalibration has a reader answer the questions that have evidence, scored
@@ -45,9 +44,5 @@ func (r *Run) Calibrate() (*results.Calibration, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.MarshalIndent(c, "", " ")
-	if err != nil {
-		return nil, err
-	}
-	return c, atomicfile.WriteBytes(r.path(results.CalibrationFile), append(text, '\n'))
+	return c, folder.WriteJSON(r.path(results.CalibrationFile), c)
 }

@@ -1,17 +1,17 @@
 package experiments
 
 import (
-	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/internal/trial"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
@@ -96,28 +96,33 @@ func (s *standings) warnings() (warnings []string) {
 	return warnings
 }
 
-func (s *standings) write(path string) error {
-	if len(s.names) == 0 {
-		return nil
-	}
-	var all []results.Contestant
-	for _, name := range s.names {
-		own := s.of[name]
+func (g *gatherer) saveContestants() error {
+	g.contestants = nil
+	for _, name := range g.standings.names {
+		own := g.standings.of[name]
 		questions := float64(max(own.Recalls.Count, 1))
-		c := results.Contestant{
+		c := folder.Contestant{
 			Name: name, Budget: own.budget, Spent: float64(own.Spent) / questions, Cut: float64(own.Cut) / questions,
 			Observe: own.Observes.Milliseconds(), Recall: own.Recalls.Milliseconds(), Seconds: own.Observes.Seconds + own.Recalls.Seconds,
 		}
 		if !own.Unlisted {
 			c.Held = &own.Held
 		}
-		all = append(all, c)
+		g.contestants = append(g.contestants, c)
 	}
-	text, err := json.MarshalIndent(all, "", " ")
-	if err != nil {
-		return err
+	if g.contestants == nil {
+		return nil
 	}
-	return atomicfile.WriteBytes(path, append(text, '\n'))
+	return folder.WriteJSON(g.path(folder.ContestantsFile), g.contestants)
+}
+
+// WriteContestants prints what each outside system held, spent and took, once
+// the run has been executed. Without any, it prints nothing.
+func (r *Run) WriteContestants(w io.Writer) (err error) {
+	if r.contestants != nil {
+		_, err = io.WriteString(w, "\n"+folder.ContestantsTable(r.contestants))
+	}
+	return err
 }
 
 // noteContestants says what a contestant's figures may owe to something other than the contestant as it is now.

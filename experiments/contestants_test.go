@@ -1,6 +1,7 @@
 package experiments_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env/stream"
 	"github.com/mempolicy/mempolicy/experiments"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/results"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -117,10 +119,14 @@ func (o *outsider) config(t *testing.T, overrides ...string) *experiments.Config
 	return loadText(t, fmt.Sprintf(contestConfig, fmt.Sprintf("url = %q", o.url)), overrides...)
 }
 
-func costs(t *testing.T, dir string) results.Contestant {
-	all, err := results.ReadContestants(dir)
-	ok(t, err)
-	return all[0]
+func costs(t *testing.T, dir string) folder.Contestant {
+	return readList[folder.Contestant](t, dir, folder.ContestantsFile)[0]
+}
+
+func readList[T any](t *testing.T, dir, name string) (list []T) {
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	ok(t, cmp.Or(err, json.Unmarshal(text, &list)))
+	return list
 }
 
 var factTokens = memory.Analyse("kettle3: colour31.").Tokens

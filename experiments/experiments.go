@@ -84,6 +84,8 @@ type Run struct {
 	shared   []results.Usage // of the calls that belong to no trial
 	warnings []string
 	recorded bool // this process's spending is in the folder
+
+	contestants []folder.Contestant // once gathered
 }
 
 // Prepare checks a config, its data and the output folder, and writes nothing.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/config"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
@@ -39,7 +38,7 @@ func Export(dir, name string) (*policy.File, error) {
 	}
 	switch {
 	case len(matched) > 1:
-		return nil, fmt.Errorf("%s has %d versions of %s; name one, such as %s", dir, len(matched), name, strings.Join(quoted(matched[:2]), " or "))
+		return nil, fmt.Errorf("%s has %d versions of %s; name one, such as %q or %q", dir, len(matched), name, matched[0], matched[1])
 	case found == nil && slices.ContainsFunc(all.Policies, func(s results.Summary) bool { return s.Name == name || s.Policy == name }):
 		return nil, fmt.Errorf("%s has no policy file, since it reads the labels, is an early stage or runs outside the program; name one that %s lists", name, filepath.Join(dir, folder.IndexFile))
 	case found == nil:
@@ -51,11 +50,4 @@ func Export(dir, name string) (*policy.File, error) {
 		return nil, err
 	}
 	return new(*f.File), nil
-}
-
-func quoted(names []string) (list []string) {
-	for _, name := range names {
-		list = append(list, fmt.Sprintf("%q", name))
-	}
-	return list
 }

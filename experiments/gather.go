@@ -62,14 +62,10 @@ func (r *Run) gather(ctx context.Context) (*results.Results, error) {
 	if err := g.writeQuestions(all); err != nil {
 		return nil, err
 	}
-	text, err := all.Encode()
-	if err != nil {
+	if err := folder.WriteJSON(r.path(results.ResultsFile), all); err != nil {
 		return nil, err
 	}
-	if err := atomicfile.WriteBytes(r.path(results.ResultsFile), text); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(r.recordSpending(), g.standings.write(r.path(results.ContestantsFile))); err != nil {
+	if err := cmp.Or(r.recordSpending(), g.saveContestants()); err != nil {
 		return nil, err
 	}
 	if err := report.Build(r.Dir()); err != nil {
@@ -86,8 +82,7 @@ func (r *Run) anyTest(is func(*plan.Test) bool) bool {
 func (g *gatherer) writeAll(ctx context.Context, files []string) error {
 	if len(files) > 0 {
 		return atomicfile.Write(g.path(files[0]), func(w io.Writer) error {
-			g.lines[files[0]] = json.NewEncoder(w)
-			g.lines[files[0]].SetEscapeHTML(false)
+			g.lines[files[0]] = folder.LineEncoder(w)
 			return g.writeAll(ctx, files[1:])
 		})
 	}
@@ -186,7 +181,7 @@ func (g *gatherer) addEpisodes(label results.Trial, on *plan.Part, episodes []tr
 		}
 		records = append(records, record)
 		for n := range episodes[i].Contexts {
-			line := results.NewContext(label.Name(), label.Seed, ep, episodes[i].Answer(n))
+			line := folder.NewContext(label.Name(), label.Seed, ep, episodes[i].Answer(n))
 			if replies := episodes[i].Replies; replies != nil && replies[n] != nil {
 				line.Answer, line.Success = &replies[n].Answer, &replies[n].Success
 			}

@@ -11,7 +11,6 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/internal/trial"
 	"github.com/mempolicy/mempolicy/experiments/results"
-	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
@@ -100,11 +99,10 @@ func (g *gatherer) policyFile(t *plan.Test, fit *plan.Fit, fitted *trial.Fitted)
 func (g *gatherer) savePolicy(saved folder.SavedPolicy, f *policy.File) error {
 	saved.Place()
 	g.index = append(g.index, saved)
-	text, err := f.Encode()
-	if err = cmp.Or(err, folder.Make(g.path(folder.Policies))); err != nil {
+	if err := folder.Make(g.path(folder.Policies)); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(g.path(saved.File), text)
+	return folder.WritePolicy(g.path(saved.File), f)
 }
 
 // traceBest records the first test episode under the best policy of each role

@@ -11,9 +11,9 @@ import (
 func TestSampledQuestionsSayWhatBecameOfTheEvidence(t *testing.T) {
 	_, dir := execute(t, loadText(t, toyConfig+`policy = [{name = "fifo"}, {name = "none"}]
 sweep = {"budget.memory" = [8, 9, 64]}`, "agent.parts=false"))
-	samples, err := cases.Read(dir)
-	if err != nil || len(samples) != 2 || samples[1].Point.String() != "budget.memory=64" {
-		t.Fatalf("got %+v, %v; want the first point and the last", samples, err)
+	samples := readList[cases.Sample](t, dir, cases.File)
+	if len(samples) != 2 || samples[1].Point.String() != "budget.memory=64" {
+		t.Fatalf("got %+v; want the first point and the last", samples)
 	}
 	at := slices.IndexFunc(samples[0].Questions, func(q cases.Question) bool { return q.Text == "bicycle?" })
 	q := samples[0].Questions[at]

@@ -18,14 +18,7 @@ import (
 )
 
 func newDataCommand() *cobra.Command {
-	data := &cobra.Command{
-		Use:   "data",
-		Short: "Download benchmarks, and export streams",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	data.AddCommand(newFetchCommand(fetch.Find), newDataExportCommand())
-	return data
+	return newParentCommand("data", "Download benchmarks, and export streams", newFetchCommand(fetch.Find), newDataExportCommand())
 }
 
 func newFetchCommand(find func(name string) (fetch.Benchmark, error)) *cobra.Command {

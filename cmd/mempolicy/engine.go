@@ -9,14 +9,7 @@ import (
 )
 
 func newEngineCommand() *cobra.Command {
-	engine := &cobra.Command{
-		Use:   "engine",
-		Short: "Manage the engine that runs JavaScript tools",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	engine.AddCommand(newEngineInstallCommand())
-	return engine
+	return newParentCommand("engine", "Manage the engine that runs JavaScript tools", newEngineInstallCommand())
 }
 
 func newEngineInstallCommand() *cobra.Command {

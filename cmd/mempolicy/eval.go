@@ -22,6 +22,21 @@ var evalKeys = []struct{ flag, assignment, usage string }{
 	{"evict-sample", "policy.evict_sample=%s", "offer `N` entries at an eviction; 0 means all"},
 }
 
+func addEvalKeys(cmd *cobra.Command) {
+	for _, key := range evalKeys {
+		cmd.Flags().String(key.flag, "", key.usage)
+	}
+}
+
+func evalOverrides(cmd *cobra.Command) (overrides []string) {
+	for _, key := range evalKeys {
+		if flag := cmd.Flag(key.flag); flag.Changed {
+			overrides = append(overrides, fmt.Sprintf(key.assignment, flag.Value))
+		}
+	}
+	return overrides
+}
+
 func newEvalCommand() *cobra.Command {
 	var f runFlags
 	var stream string
@@ -51,13 +66,7 @@ MODULE:CLASS. --set policy.KEY=VALUE sets its timeout, its version or a keyword 
 			if _, err := policy.FindRule(args[0]); err != nil && cmd.Flag("cutoff").Changed {
 				return fmt.Errorf("--cutoff is for a rule given by name, and %s is not one; leave it out", args[0])
 			}
-			var overrides []string
-			for _, key := range evalKeys {
-				if flag := cmd.Flag(key.flag); flag.Changed {
-					overrides = append(overrides, fmt.Sprintf(key.assignment, flag.Value))
-				}
-			}
-			config, err := experiments.Evaluation(args[0], stream, append(overrides, f.set...)...)
+			config, err := experiments.Evaluation(args[0], stream, append(evalOverrides(cmd), f.set...)...)
 			if err != nil {
 				return err
 			}
@@ -66,8 +75,6 @@ MODULE:CLASS. --set policy.KEY=VALUE sets its timeout, its version or a keyword 
 	}
 	f.addShared(cmd)
 	cmd.Flags().StringVar(&stream, "stream", "", "the stream, as `KIND:PATH`")
-	for _, key := range evalKeys {
-		cmd.Flags().String(key.flag, "", key.usage)
-	}
+	addEvalKeys(cmd)
 	return cmd
 }

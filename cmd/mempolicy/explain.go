@@ -24,13 +24,7 @@ would be with that feature at its mean in training. A rule has scores and parame
   mempolicy explain policy.json --stream locomo:locomo --episodes 0 --question "support group"`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var overrides []string
-			for _, key := range evalKeys {
-				if flag := cmd.Flag(key.flag); flag.Changed {
-					overrides = append(overrides, fmt.Sprintf(key.assignment, flag.Value))
-				}
-			}
-			config, err := experiments.Evaluation(args[0], stream, overrides...)
+			config, err := experiments.Evaluation(args[0], stream, evalOverrides(cmd)...)
 			if err != nil {
 				return err
 			}
@@ -45,8 +39,6 @@ would be with that feature at its mean in training. A rule has scores and parame
 	cmd.Flags().StringVar(&stream, "stream", "drift", "the stream, as `KIND:PATH`")
 	cmd.Flags().StringVar(&question, "question", "", "the scored `QUESTION`, by its number from 1 or by words from its text")
 	cmd.Flags().IntVar(&top, "top", 5, "list `N` features for each decision")
-	for _, key := range evalKeys {
-		cmd.Flags().String(key.flag, "", key.usage)
-	}
+	addEvalKeys(cmd)
 	return cmd
 }

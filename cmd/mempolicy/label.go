@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -85,7 +84,7 @@ func (f *labelFlags) validate() error {
 		return errors.New("--out is not set; name a new file, such as labelled.jsonl")
 	}
 	for _, path := range []string{f.out, f.auditPath()} {
-		if _, err := os.Stat(path); f.out != "" && err == nil {
+		if f.out != "" && exists(path) {
 			return fmt.Errorf("%s exists already; remove it, or give --out another name", path)
 		}
 	}
@@ -119,7 +118,7 @@ func (f *labelFlags) run(cmd *cobra.Command, source string) error {
 	}
 	episodes, err := f.load(cmd, source)
 	if err == nil && f.labeller == "llm" {
-		f.options.Model, err = f.connect()
+		f.options.Model, err = newClient(f.llm, f.llmKeys)
 	}
 	if err != nil {
 		return err
@@ -149,13 +148,6 @@ func (f *labelFlags) run(cmd *cobra.Command, source string) error {
 		return err
 	}
 	return r.WriteAgreement(cmd.Context(), stdout, episodes, policy.DefaultSettings(f.memory, f.context))
-}
-
-func (f *labelFlags) connect() (*llm.Client, error) {
-	if err := options.Decode(typedOptions(f.llmKeys), &f.llm); err != nil {
-		return nil, fmt.Errorf("--llm: %w", err)
-	}
-	return llm.New(f.llm)
 }
 
 func spendingOf(client *llm.Client) string {

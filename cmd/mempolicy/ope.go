@@ -49,9 +49,7 @@ For those, run a config or eval on the stream served:FILE.`,
 			if asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 			}
-			for _, note := range report.Notes {
-				fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
-			}
+			printNotes(cmd.ErrOrStderr(), report.Notes)
 			return printEstimates(cmd.OutOrStdout(), file.Name, report)
 		},
 	}

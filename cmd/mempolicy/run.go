@@ -163,11 +163,7 @@ func (f *runFlags) run(cmd *cobra.Command, config *experiments.Config) error {
 	if f.calibrate {
 		return printCalibration(cmd, run)
 	}
-	contestants, err := results.ReadContestants(run.Dir())
-	if err = cmp.Or(err, all.WriteTable(cmd.OutOrStdout())); err == nil && len(contestants) > 0 {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "\n%s", results.ContestantsTable(contestants))
-	}
-	return err
+	return cmp.Or(all.WriteTable(cmd.OutOrStdout()), run.WriteContestants(cmd.OutOrStdout()))
 }
 
 func (f *runFlags) execute(ctx context.Context, run *experiments.Run, shard experiments.Shard) (*results.Results, error) {

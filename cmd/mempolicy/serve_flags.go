@@ -95,7 +95,12 @@ func (f *memoryFlags) connect() (*llm.Client, error) {
 	}
 	config := llm.Config{Cache: "off"} // a cache would keep text that has been erased
 	config.Model = f.model
-	if err := options.Decode(typedOptions(f.llmKeys), &config); err != nil {
+	return newClient(config, f.llmKeys)
+}
+
+// newClient applies the keys of --llm to a config.
+func newClient(config llm.Config, keys map[string]string) (*llm.Client, error) {
+	if err := options.Decode(typedOptions(keys), &config); err != nil {
 		return nil, fmt.Errorf("--llm: %w", err)
 	}
 	return llm.New(config)

@@ -12,14 +12,7 @@ import (
 )
 
 func newSkillsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "skills",
-		Short: "Hand a run's tools and lessons to other agents",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newSkillsExportCommand())
-	return cmd
+	return newParentCommand("skills", "Hand a run's tools and lessons to other agents", newSkillsExportCommand())
 }
 
 func newSkillsExportCommand() *cobra.Command {

@@ -16,14 +16,7 @@ import (
 )
 
 func newToolCommand() *cobra.Command {
-	tool := &cobra.Command{
-		Use:   "tool",
-		Short: "Run tools in the sandbox",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	tool.AddCommand(newToolRunCommand())
-	return tool
+	return newParentCommand("tool", "Run tools in the sandbox", newToolRunCommand())
 }
 
 func newToolRunCommand() *cobra.Command {

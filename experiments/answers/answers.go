@@ -71,7 +71,7 @@ func Score(ctx context.Context, dir string, o Options, w io.Writer) error {
 	if err := r.summarise(); err != nil {
 		return err
 	}
-	if err := r.saveScores(); err != nil {
+	if err := folder.WriteJSON(filepath.Join(o.Out, scoresFile), r); err != nil {
 		return err
 	}
 	if _, err := io.WriteString(w, r.tables()); err != nil {

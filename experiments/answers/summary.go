@@ -1,7 +1,6 @@
 package answers
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/experiments/internal/folder"
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
 	"github.com/mempolicy/mempolicy/experiments/internal/stats"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -228,22 +228,13 @@ func (g *group) agreementOf(score string) *agreement {
 	return a
 }
 
-func (r *run) saveScores() error {
-	text, err := json.MarshalIndent(r, "", " ")
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(filepath.Join(r.options.Out, scoresFile), append(text, '\n'))
-}
-
 // saveAnswers first removes the scores of earlier answers.
 func (r *run) saveAnswers() error {
 	if err := os.Remove(filepath.Join(r.options.Out, scoresFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(r.options.Out, answersFile), func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
+		encoder := folder.LineEncoder(w)
 		for _, it := range r.items() {
 			if err := encoder.Encode(it); err != nil {
 				return err

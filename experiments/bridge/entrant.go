@@ -170,7 +170,7 @@ func (e *entrant) gather() (records []results.Record, contexts []results.Context
 				}
 				records = append(records, results.NewRecord(trial, outcome))
 				for _, a := range outcome.Answers {
-					contexts = append(contexts, results.NewContext(trial.Name(), seed, ep, &a))
+					contexts = append(contexts, folder.NewContext(trial.Name(), seed, ep, &a))
 				}
 			}
 		}

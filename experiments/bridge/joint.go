@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -40,7 +39,7 @@ func (j *joint) write(run *results.Results, from, out string) error {
 		j.writePolicies(from, out),
 		extend(from, out, results.RecordsFile, j.records...), extend(from, out, folder.ContextsFile, j.contexts...),
 		extend(from, out, results.CurvesFile, j.curves...), extend[any](from, out, results.TimelinesFile),
-		extend[any](from, out, results.ContestantsFile), extend[any](from, out, cases.File), extend[any](from, out, folder.ConfigFile),
+		extend[any](from, out, folder.ContestantsFile), extend[any](from, out, cases.File), extend[any](from, out, folder.ConfigFile),
 	); err != nil {
 		return err
 	}
@@ -49,11 +48,7 @@ func (j *joint) write(run *results.Results, from, out string) error {
 			return err
 		}
 	}
-	text, err := all.Encode()
-	if err != nil {
-		return err
-	}
-	if err := atomicfile.WriteBytes(filepath.Join(out, results.ResultsFile), text); err != nil {
+	if err := folder.WriteJSON(filepath.Join(out, results.ResultsFile), all); err != nil {
 		return err
 	}
 	return report.Build(out)
@@ -69,7 +64,7 @@ func (j *joint) writePolicies(from, out string) error {
 		err = extend[any](from, out, index[i].File)
 	}
 	for i := 0; i < len(j.files) && err == nil; i++ {
-		err = writePolicy(filepath.Join(out, j.index[i].File), j.files[i])
+		err = folder.WritePolicy(filepath.Join(out, j.index[i].File), j.files[i])
 	}
 	if err != nil {
 		return err
@@ -91,8 +86,7 @@ func extend[T any](from, out, name string, lines ...T) error {
 	defer original.Close()
 	return atomicfile.Write(filepath.Join(out, name), func(w io.Writer) error {
 		_, err := io.Copy(w, original)
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
+		encoder := folder.LineEncoder(w)
 		for i := 0; i < len(lines) && err == nil; i++ {
 			err = encoder.Encode(lines[i])
 		}

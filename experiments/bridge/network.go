@@ -10,7 +10,6 @@ import (
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/experiments/internal/folder"
-	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
@@ -83,7 +82,7 @@ func (s *session) takeNetwork(ctx context.Context, n *network) (*float64, error)
 		s.entrant.keepFile(f, tested)
 	}
 	if n.Path != "" {
-		err = writePolicy(n.Path, f)
+		err = folder.WritePolicy(n.Path, f)
 	}
 	return &f.Origin.ValidationReturn, err
 }
@@ -94,12 +93,4 @@ func returnOf(outcomes []*env.Outcome) float64 {
 		score.Add(o.Score())
 	}
 	return score.Return()
-}
-
-func writePolicy(path string, f *policy.File) error {
-	text, err := f.Encode()
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(path, text)
 }

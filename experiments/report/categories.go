@@ -18,7 +18,7 @@ func (p *page) addCategories() {
 		for _, summary := range group {
 			for _, c := range summary.Test.Categories {
 				table.Rows = append(table.Rows, []sheet.Cell{
-					{Text: summary.Name}, {Text: c.Name}, figure(float64(c.Questions), 0), figure(c.Return, 3), ranged(c.Success.Value, c.Success.Interval),
+					{Text: summary.Name}, {Text: c.Name}, count(c.Questions), figure(c.Return, 3), ranged(c.Success.Value, c.Success.Interval),
 				})
 			}
 		}

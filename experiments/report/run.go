@@ -33,7 +33,7 @@ type run struct {
 	curves      *curves
 	timelines   []results.Timeline
 	samples     []cases.Sample
-	contestants []results.Contestant
+	contestants []folder.Contestant
 	spending    map[string]llm.Spending
 	recomputed  bool
 }
@@ -66,8 +66,8 @@ func readRun(dir string, o Options) (r *run, err error) {
 	r.curves, failures[1] = readCurves(filepath.Join(dir, results.CurvesFile))
 	r.timelines, failures[2] = readTimelines(filepath.Join(dir, results.TimelinesFile))
 	r.spending, failures[3] = results.ReadSpending(dir)
-	r.contestants, failures[4] = results.ReadContestants(dir)
-	r.samples, failures[5] = cases.Read(dir)
+	_, failures[4] = readOptional(dir, folder.ContestantsFile, json.Unmarshal, &r.contestants)
+	_, failures[5] = readOptional(dir, cases.File, json.Unmarshal, &r.samples)
 	r.configText, failures[6] = readOptional(dir, folder.ConfigFile, func(text []byte, into any) error { return toml.Unmarshal(masked(text), into) }, &r.config)
 	r.configText = masked(r.configText)
 	_, failures[7] = readOptional(dir, folder.ManifestFile, json.Unmarshal, &r.manifest)
@@ -90,13 +90,8 @@ func masked(config []byte) []byte {
 }
 
 // readRecords checks episodes.jsonl against the results, and takes from it what they lack.
-func (r *run) readRecords(dir, baseline string) error {
-	check := r.CheckRecords
-	if r.Statistics < results.Statistics {
-		check, r.recomputed = r.Recompute, true
-	}
-	if err := check(dir); errors.Is(err, fs.ErrNotExist) && baseline == "" {
-		r.recomputed = false
+func (r *run) readRecords(dir, baseline string) (err error) {
+	if r.recomputed, err = r.Verify(dir); errors.Is(err, fs.ErrNotExist) && baseline == "" {
 		return nil
 	} else if err != nil {
 		return err

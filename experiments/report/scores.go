@@ -98,9 +98,9 @@ func comparisonRow(s *results.Summary) []sheet.Cell {
 		}
 	}
 	if t.CanBeStale > 0 {
-		fresh = []sheet.Cell{figure(t.Fresh, 1), figure(float64(t.CanBeStale), 0)}
+		fresh = []sheet.Cell{figure(t.Fresh, 1), count(t.CanBeStale)}
 	}
-	size := []sheet.Cell{figure(float64(t.Questions), 0), figure(float64(t.Episodes), 0), figure(float64(t.Seeds), 0), least}
+	size := []sheet.Cell{count(t.Questions), count(t.Episodes), count(t.Seeds), least}
 	return slices.Concat([]sheet.Cell{ranged(t.IQM.Value, t.IQM.Interval)}, versus, fresh, size)
 }
 

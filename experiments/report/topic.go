@@ -97,7 +97,7 @@ func groupCells(g results.Group, keys []string) []sheet.Cell {
 	if g.Stage == 0 {
 		return append(cells, sheet.Cell{})
 	}
-	return append(cells, figure(float64(g.Stage), 0))
+	return append(cells, count(g.Stage))
 }
 
 // distinct returns the names that items have, in order of first appearance.
@@ -114,6 +114,8 @@ func distinct[T any](items []T, names func(T) []string) (found []string) {
 }
 
 func figure(x float64, decimals int) sheet.Cell { return sheet.Cell{Value: &x, Decimals: decimals} }
+
+func count(n int) sheet.Cell { return figure(float64(n), 0) }
 
 func ranged(x float64, interval *results.Interval) sheet.Cell {
 	return sheet.Cell{Value: &x, Interval: (*[2]float64)(interval), Decimals: 3}

@@ -9,8 +9,6 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/results"
 )
 
-func count(n int) sheet.Cell { return figure(float64(n), 0) }
-
 func callCells(requests int, t llm.Tokens, cost *float64) []sheet.Cell {
 	return []sheet.Cell{count(requests), count(t.Input), count(t.Output), {Value: cost, Decimals: 4}}
 }

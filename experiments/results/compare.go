@@ -150,17 +150,15 @@ func readPlays(dir string) ([]*plays, error) {
 // WriteTable prints the changes for a terminal.
 func (c *Changes) WriteTable(w io.Writer) error {
 	rows := [][]string{{"policy", "A", "B", "return B-A", "", "success B-A", ""}}
+	var comparisons []*Comparison
 	for _, p := range c.Policies {
 		rows = append(rows, append([]string{label.Line(p.Name), label.Number(p.FirstReturn, 3), label.Number(p.SecondReturn, 3)}, p.cells()...))
+		comparisons = append(comparisons, p.Comparison)
 	}
 	notes := append([]string{
 		"Columns A and B are returns. Success is evidence recall (for a task, a right output).",
 		"Differences are paired by episode, with 95% intervals; verdicts are corrected for the number of policies.",
 	}, c.Notes...)
-	var comparisons []*Comparison
-	for _, p := range c.Policies {
-		comparisons = append(comparisons, p.Comparison)
-	}
 	if note := detectableNote(comparisons); note != "" {
 		notes = append(notes, strings.TrimSpace(note))
 	}

@@ -24,10 +24,7 @@ const (
 func (r *Record) addReadings(o *env.Outcome) {
 	add := func(applies bool, name string, value float64) {
 		if applies {
-			if r.Extras == nil {
-				r.Extras = map[string]Ratio{}
-			}
-			r.Extras[name] = Ratio{r.Extras[name].Sum + value, r.Extras[name].Count + 1}
+			r.addExtra(name, Ratio{value, 1})
 		}
 	}
 	for _, a := range o.Answers {

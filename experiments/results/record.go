@@ -147,9 +147,7 @@ func NewRecord(t Trial, o *env.Outcome) Record {
 			r.Categories[name] = score
 		}
 		if r.Along != nil {
-			step := &r.Along[i*alongSteps/len(o.Answers)]
-			step.Sum += a.Success
-			step.Count++
+			r.Along[i*alongSteps/len(o.Answers)].count(a.Success)
 		}
 	}
 	return r
@@ -177,10 +175,15 @@ func (r *Record) addAllRight(o *env.Outcome) {
 	if r.Score.Success == float64(r.Score.Questions) {
 		all.Sum = 1
 	}
+	r.addExtra("all right", all)
+	r.addExtra("all right: "+events[0].Task.Family, all)
+}
+
+func (r *Record) addExtra(name string, more Ratio) {
 	if r.Extras == nil {
 		r.Extras = map[string]Ratio{}
 	}
-	r.Extras["all right"], r.Extras["all right: "+events[0].Task.Family] = all, all
+	r.Extras[name] = Ratio{r.Extras[name].Sum + more.Sum, r.Extras[name].Count + more.Count}
 }
 
 func category(e *stream.Event) string {

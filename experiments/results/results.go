@@ -11,8 +11,8 @@ import (
 // Format is the version of results.json.
 const Format = 1
 
-// Statistics is the version of the method behind intervals and verdicts.
-const Statistics = 2
+// statistics is the version of the method behind intervals and verdicts.
+const statistics = 2
 
 // Results is the content of results.json.
 type Results struct {
@@ -161,7 +161,7 @@ func New(title string, policies []Summary) (*Results, error) {
 		}
 		seen[p.Name] = true
 	}
-	return &Results{Format: Format, Statistics: Statistics, Title: title, Policies: policies, Continual: matrices(policies)}, nil
+	return &Results{Format: Format, Statistics: statistics, Title: title, Policies: policies, Continual: matrices(policies)}, nil
 }
 
 // Encode returns the bytes of results.json.

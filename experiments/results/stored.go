@@ -47,14 +47,18 @@ func (r *Results) readPlays(dir string, keep func(Record) Record) ([]*plays, err
 	return all, nil
 }
 
-// CheckRecords returns an error unless the episodes.jsonl in dir holds the episodes that r counts, and no others.
-func (r *Results) CheckRecords(dir string) error {
-	_, err := r.readPlays(dir, scoresOnly)
-	return err
+// Verify returns an error unless the episodes.jsonl in dir holds the episodes that r counts, and
+// no others. If r's intervals come from an earlier method, it computes r's figures again.
+func (r *Results) Verify(dir string) (recomputed bool, err error) {
+	if r.Statistics >= statistics {
+		_, err = r.readPlays(dir, scoresOnly)
+		return false, err
+	}
+	err = r.recompute(dir)
+	return err == nil, err
 }
 
-// Recompute replaces r's figures with those that this release gets from the episodes.jsonl in dir.
-func (r *Results) Recompute(dir string) error {
+func (r *Results) recompute(dir string) error {
 	all, err := r.readPlays(dir, func(r Record) Record { return r })
 	if err != nil {
 		return err

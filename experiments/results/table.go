@@ -21,20 +21,17 @@ const (
 
 // Ranked returns a group's policies by falling return, then references, then those with no return.
 func Ranked(group []Summary) []Summary {
+	tier := func(s Summary) (tier int) {
+		if s.Test.Unmeasured {
+			tier += 2
+		}
+		if s.Role == policy.ReferenceRole {
+			tier++
+		}
+		return tier
+	}
 	return slices.SortedStableFunc(slices.Values(group), func(a, b Summary) int {
-		if last := a.Test.Unmeasured; last != b.Test.Unmeasured {
-			if last {
-				return 1
-			}
-			return -1
-		}
-		if last := a.Role == policy.ReferenceRole; last != (b.Role == policy.ReferenceRole) {
-			if last {
-				return 1
-			}
-			return -1
-		}
-		return cmp.Compare(b.Test.Return, a.Test.Return)
+		return cmp.Or(tier(a)-tier(b), cmp.Compare(b.Test.Return, a.Test.Return))
 	})
 }
 

@@ -38,12 +38,11 @@ func (r *Record) addWorld(o *env.Outcome) {
 	if steps.Count == 0 {
 		return
 	}
-	if r.AlongWorld = along; r.Extras == nil {
-		r.Extras = map[string]Ratio{}
-	}
-	r.Extras[progressMade], r.Extras[stepsTaken] = progress, steps
+	r.AlongWorld = along
+	r.addExtra(progressMade, progress)
+	r.addExtra(stepsTaken, steps)
 	if first, last := along[stepsTaken][0], along[stepsTaken][alongSteps-1]; first.Count > 0 && last.Count > 0 {
-		r.Extras[stepsSaved] = Ratio{first.Sum/first.Count - last.Sum/last.Count, 1}
+		r.addExtra(stepsSaved, Ratio{first.Sum/first.Count - last.Sum/last.Count, 1})
 	}
 }
 

@@ -35,6 +35,13 @@ func toolDraft(subtask *task.Subtask, work *Work) draftAsset {
 	}
 }
 
+func (r *Result) lessonDraft(at int, role, text string, hints []string, failed bool) draftAsset {
+	step := &r.Steps[at]
+	return draftAsset{kind: memory.Experience, role: role, text: text, asset: &task.Asset{
+		For: []*task.Subtask{r.task.steps[at].Brief()}, Hints: hints, Failed: failed, Unaided: step.Action == policy.Skip, Effort: step.Bill.Total(),
+	}}
+}
+
 // planDrafts plans to offer the tool and the lessons that a step leaves.
 func (d *Desk) planDrafts(r *Result, at int, failed bool) {
 	step, subtask, settings := &r.Steps[at], r.task.steps[at], &d.Settings.Tasks
@@ -52,9 +59,7 @@ func (d *Desk) planDrafts(r *Result, at int, failed bool) {
 		}
 		example := subtask.Examples[0]
 		text := fmt.Sprintf("%.120s %.60q → %.60q: %s %s.", subtask.Request, strings.Join(example.Input, ", "), example.Output, verdict, strings.Join(hints, ", "))
-		offer(draftAsset{kind: memory.Experience, role: role, text: strings.TrimSpace(text), asset: &task.Asset{
-			For: []*task.Subtask{subtask.Brief()}, Hints: hints, Failed: failed, Unaided: step.Action == policy.Skip, Effort: step.Bill.Total(),
-		}})
+		offer(r.lessonDraft(at, role, strings.TrimSpace(text), hints, failed))
 	}
 	if step.Passed {
 		draft := toolDraft(subtask, &step.Work)

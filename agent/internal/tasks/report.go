@@ -8,7 +8,6 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent/internal/core"
 	"github.com/mempolicy/mempolicy/internal/task"
-	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
@@ -187,9 +186,7 @@ func (d *Desk) takeMended(ctx context.Context, action policy.Action, old *task.A
 // reportedLesson drafts a lesson in the words of whoever did the task.
 func reportedLesson(r *Result, failed bool) draftAsset {
 	step := &r.Steps[0]
-	draft := draftAsset{kind: memory.Experience, role: task.Record, text: r.lesson, asset: &task.Asset{
-		For: []*task.Subtask{r.task.steps[0].Brief()}, Hints: step.Approach, Failed: failed, Unaided: step.Action == policy.Skip, Effort: step.Bill.Total(),
-	}}
+	draft := r.lessonDraft(0, task.Record, r.lesson, step.Approach, failed)
 	if failed {
 		draft.role, draft.asset.Hints = task.Reflection, reflect(step)
 	}

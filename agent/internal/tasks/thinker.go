@@ -115,9 +115,7 @@ func (d *Desk) proseLessons(r *Result, at int, failed bool) (drafts []draftAsset
 		if !settings.Has(faculty) || failed && !settings.Has(policy.Failures) {
 			return
 		}
-		draft := draftAsset{kind: memory.Experience, role: role, text: text, asset: &task.Asset{
-			For: []*task.Subtask{r.task.steps[at].Brief()}, Failed: failed, Unaided: step.Action == policy.Skip, Effort: step.Bill.Total(),
-		}}
+		draft := r.lessonDraft(at, role, text, nil, failed)
 		if thinker := d.writer(); reword && thinker != nil {
 			draft.write = func(ctx context.Context) (string, int, error) { return thinker.Lesson(ctx, r, at, role) }
 		}

@@ -3,14 +3,6 @@
 package cases
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-
 	"github.com/mempolicy/mempolicy/experiments/results"
 )
 
@@ -66,21 +58,6 @@ type Fate struct {
 type Entry struct {
 	Sources []int  `json:"sources"`
 	Text    string `json:"text,omitempty"`
-}
-
-// Read returns the samples of the run in a folder, which may have none.
-func Read(dir string) (samples []Sample, err error) {
-	path := filepath.Join(dir, File)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &samples); err != nil {
-		return nil, fmt.Errorf("%s: not valid JSON in UTF-8 (%w); delete it to build the report without it", path, err)
-	}
-	return samples, nil
 }
 
 // DropText removes all that the data or a model said.

@@ -21,20 +21,21 @@ import (
 
 // The files of a run, beside those of package results.
 const (
-	ManifestFile = "manifest.json"
-	ConfigFile   = "config.toml"
-	ContextsFile = "contexts.jsonl"
-	SearchFile   = "search.jsonl"
-	Policies     = "policies"
-	IndexFile    = Policies + "/index.json" // of SavedPolicy
-	Trials       = "trials"
-	Slurm        = "slurm"
+	ManifestFile    = "manifest.json"
+	ConfigFile      = "config.toml"
+	ContextsFile    = "contexts.jsonl"
+	SearchFile      = "search.jsonl"
+	ContestantsFile = "contestants.json" // of Contestant; apart from the results, since times differ from run to run
+	Policies        = "policies"
+	IndexFile       = Policies + "/index.json" // of SavedPolicy
+	Trials          = "trials"
+	Slurm           = "slurm"
 )
 
 var outputs = []string{
 	ManifestFile, ConfigFile, ContextsFile, SearchFile, Policies, Trials, Slurm, "report.html",
 	results.ResultsFile, results.RecordsFile, results.CurvesFile, results.TimelinesFile, results.SpendingFile,
-	results.ContestantsFile, cases.File,
+	ContestantsFile, cases.File,
 }
 
 // A Manifest says what a run was made from.

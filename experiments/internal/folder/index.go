@@ -7,8 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-
-	"github.com/mempolicy/mempolicy/internal/base/atomicfile"
 )
 
 // Place sets File, from the name, fold and seed.
@@ -33,9 +31,8 @@ func ReadIndex(dir string) (index []SavedPolicy, err error) {
 
 // WriteIndex saves the index of the run in dir.
 func WriteIndex(dir string, index []SavedPolicy) error {
-	text, err := json.MarshalIndent(append([]SavedPolicy{}, index...), "", " ")
-	if err = cmp.Or(err, Make(filepath.Join(dir, Policies))); err != nil {
+	if err := Make(filepath.Join(dir, Policies)); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(filepath.Join(dir, IndexFile), append(text, '\n'))
+	return WriteJSON(filepath.Join(dir, IndexFile), append([]SavedPolicy{}, index...))
 }
