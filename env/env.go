@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/agent/llm"
@@ -50,6 +51,7 @@ type Env struct {
 	quest      questPlay
 	ledger     ledger
 	outcome    Outcome
+	lent       bool // Outcome has handed out the answers' lists, so their room cannot be used again
 	rating     float32
 	trajectory *Trajectory // nil unless recording
 	watch      func(agent.Change)
@@ -84,8 +86,12 @@ func (e *Env) Reset(ctx context.Context, ep *Episode, config Config) (Step, erro
 		e.posts = e.post
 	}
 	e.agent.Watch(e.posts)
-	e.positions, e.sources = append(e.positions[:0], -1), e.sources[:0]
+	e.positions = append(slices.Grow(e.positions[:0], len(ep.Events)+1), -1)
 	e.ledger.reset(len(ep.Events))
+	if e.lent {
+		clear(e.outcome.Answers)
+		e.lent = false
+	}
 	e.outcome = Outcome{Episode: ep, Answers: e.outcome.Answers[:0]}
 	e.tasks, e.asked, e.quest.Quest, e.quest.model = taskPlay{}, 0, nil, nil
 	e.toAsk, e.sampled = config.Reward.asked(ep, e.toAsk)
@@ -132,7 +138,7 @@ func (e *Env) Step(ctx context.Context, choice int) (Step, error) {
 		recorded.record(e, d, choice)
 	}
 	if kind == policy.Draft && !working && action == policy.Skip {
-		e.open(d.Draft)
+		e.open(d.Draft).dropTexts()
 		e.keepGhost(d.Draft)
 	}
 	effect, err := e.decider().Apply(ctx, choice)
@@ -194,8 +200,8 @@ func (e *Env) proceed(ctx context.Context) (float64, error) {
 }
 
 func (e *Env) deliver(ctx context.Context) error {
-	event, doc := &e.episode.Events[e.at], e.episode.docs[e.at]
-	e.quest.Quest = nil
+	event, doc := &e.episode.Events[e.at], e.episode.doc(e.at)
+	e.quest.Quest, e.sources = nil, e.sources[:0]
 	switch {
 	case isMessage(event):
 		e.positions = append(e.positions, e.at)
@@ -221,8 +227,9 @@ func (e *Env) asks(position int) bool { return e.asked < len(e.toAsk) && e.toAsk
 // -1 if it is from the memory that the episode started with.
 func (e *Env) Position(source int) int { return e.positions[source] }
 
-// Outcome returns a copy of the episode's results so far.
+// Outcome returns a copy of the episode's results so far. Copies from one episode share their answers' lists.
 func (e *Env) Outcome() *Outcome {
+	e.lent = true
 	e.outcome.Writes, e.outcome.UnusedWrites = e.ledger.writes()
 	e.outcome.Findings = writer.Findings(e.writer, e.agent.Store())
 	return e.outcome.clone()

@@ -22,9 +22,9 @@ const (
 
 // A ledger follows every entry of an episode from its writing to its end.
 type ledger struct {
-	accounts  []account  // by entry ID
-	entriesOf [][]uint64 // by the position of a turn that some question names
-	asked     int        // questions scored so far
+	accounts  []account        // by entry ID
+	entriesOf map[int][]uint64 // by the position of a turn that some question names
+	asked     int              // questions scored so far
 }
 
 type account struct {
@@ -32,6 +32,7 @@ type account struct {
 	fate       fate
 	used       bool
 	inherited  bool    // from the memory that the episode started with
+	traced     bool    // it holds text from a turn that some question names
 	first      float32 // what a tool saved when it first helped
 	fragile    float32 // the part of its gain that its terse form would not earn
 	missed     line    // what it would have earned since it was dropped
@@ -44,8 +45,10 @@ type account struct {
 }
 
 func (l *ledger) reset(events int) {
-	l.accounts, l.asked = l.accounts[:0], 0
-	l.entriesOf = slices.Grow(l.entriesOf[:0], events)[:events]
+	l.accounts, l.asked = slices.Grow(l.accounts[:0], events), 0
+	if l.entriesOf == nil {
+		l.entriesOf = map[int][]uint64{}
+	}
 	for at := range l.entriesOf {
 		l.entriesOf[at] = l.entriesOf[at][:0]
 	}
@@ -73,6 +76,8 @@ func (e *Env) post(c agent.Change) {
 			if r.Entry.Kind == memory.Fact {
 				heir := l.account(c.Added.ID)
 				a.mergedInto, heir.used = c.Added.ID, heir.used || a.used
+				heir.traced = heir.traced || a.traced
+				a.dropTexts()
 				heir.line, heir.fragile = line{heir.gain + a.gain, heir.cost + a.cost}, heir.fragile+a.fragile
 				continue
 			}
@@ -85,6 +90,7 @@ func (e *Env) post(c agent.Change) {
 		if r.Cause == agent.Replaced || r.Cause == agent.Rewritten {
 			a.fate = superseded
 		}
+		a.dropTexts()
 		e.keepGhost(r.Entry)
 	}
 	if e.watch != nil {
@@ -101,10 +107,17 @@ func (e *Env) open(entry *memory.Entry) *account {
 	a.full, a.left = entry.Doc, e.at
 	for _, source := range entry.Sources {
 		if at := e.positions[source]; at >= 0 && e.episode.namedBy[at] != nil {
-			e.ledger.entriesOf[at] = append(e.ledger.entriesOf[at], entry.ID)
+			e.ledger.entriesOf[at], a.traced = append(e.ledger.entriesOf[at], entry.ID), true
 		}
 	}
 	return a
+}
+
+// dropTexts lets go of the texts of an entry that is gone, unless a question will trace them.
+func (a *account) dropTexts() {
+	if !a.traced {
+		a.doc, a.full = nil, nil
+	}
 }
 
 func (l *ledger) credit(id uint64, earned line) {

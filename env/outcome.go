@@ -153,16 +153,21 @@ func (o *Outcome) Score() (s Score) {
 	return s
 }
 
+// clone shares the answers' lists, which do not change once they are booked.
 func (o *Outcome) clone() *Outcome {
 	c := *o
 	c.Answers = slices.Clone(o.Answers)
 	for i := range c.Answers {
 		a := &c.Answers[i]
-		// An empty list becomes nil, so that it does not show whether its buffer was used before.
-		a.Sources, a.Entries, a.Evidence = slices.Concat(a.Sources), slices.Concat(a.Entries), slices.Concat(a.Evidence)
-		for j := range a.Entries {
-			a.Entries[j].Sources = slices.Clone(a.Entries[j].Sources)
-		}
+		a.Sources, a.Entries, a.Evidence = sealed(a.Sources), sealed(a.Entries), sealed(a.Evidence)
 	}
 	return &c
+}
+
+// sealed hides a list's spare room, and whether an empty one had any.
+func sealed[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return slices.Clip(list)
 }

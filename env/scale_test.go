@@ -60,9 +60,4 @@ func playAtScale(b *testing.B, messages, budget int) {
 	state, err := e.Snapshot()
 	must(err)
 	b.ReportMetric(float64(len(state))/1e6, "state-MB")
-	tokens := 0
-	for _, doc := range episodes[0].docs {
-		tokens += doc.Tokens
-	}
-	b.ReportMetric(float64(tokens), "tokens")
 }

@@ -34,18 +34,18 @@ type markScheme struct{ evidence, stale []key }
 
 func (ep *Episode) prepareSchemes() {
 	speakers := text.Analyse(speakersOf(ep.Events))
-	ep.schemes, ep.namedBy = map[int]*markScheme{}, make([][]int, len(ep.Events))
+	ep.schemes, ep.namedBy = map[int]*markScheme{}, map[int][]int{}
 	for at := range ep.Events {
 		q := ep.Events[at].Question
 		if q == nil {
 			continue
 		}
-		scheme, answer := new(markScheme), text.Analyse(q.Answer+"\n"+strings.Join(q.Rubric, "\n"))
+		scheme, question, answer := new(markScheme), ep.doc(at), text.Analyse(q.Answer+"\n"+strings.Join(q.Rubric, "\n"))
 		for _, turn := range q.Evidence {
-			scheme.evidence = append(scheme.evidence, newKey(turn, ep.docs[turn], answer, ep.docs[at], speakers))
+			scheme.evidence = append(scheme.evidence, newKey(turn, ep.doc(turn), answer, question, speakers))
 		}
 		for _, turn := range q.Stale {
-			scheme.stale = append(scheme.stale, newKey(turn, ep.docs[turn], ep.docs[at], ep.docs[at], speakers))
+			scheme.stale = append(scheme.stale, newKey(turn, ep.doc(turn), question, question, speakers))
 		}
 		if ep.schemes[at] = scheme; len(q.Evidence) > 0 {
 			for _, turn := range slices.Concat(q.Evidence, q.Stale) {
@@ -154,16 +154,14 @@ func (s *markScheme) worth(p piece) (sum float64) {
 // mark scores a context for the question at a position, reusing the room of a's lists.
 func (ep *Episode) mark(a *Answer, question int, pieces []piece) {
 	scheme := ep.schemes[question]
-	*a = Answer{Event: question, CanBeStale: len(scheme.stale) > 0, Sources: a.Sources[:0], Entries: a.Entries[:0], Evidence: a.Evidence[:0]}
+	*a = Answer{
+		Event: question, CanBeStale: len(scheme.stale) > 0, Sources: slices.Grow(a.Sources[:0], len(pieces)),
+		Entries: slices.Grow(a.Entries[:0], len(pieces)), Evidence: slices.Grow(a.Evidence[:0], len(scheme.evidence)),
+	}
 	for _, p := range pieces {
 		a.Tokens += p.doc.Tokens
 		a.Stale = a.Stale || scheme.isStale(p)
-		a.Entries = append(a.Entries, Shown{p.sources, p.doc.Text})
-		for _, at := range p.sources {
-			if !slices.Contains(a.Sources, at) {
-				a.Sources = append(a.Sources, at)
-			}
-		}
+		a.Entries = append(a.Entries, Shown{a.addSources(p.sources), p.doc.Text})
 	}
 	var room [16]*memory.Doc
 	for i := range scheme.evidence {
@@ -175,13 +173,29 @@ func (ep *Episode) mark(a *Answer, question int, pieces []piece) {
 	a.Success /= float64(max(len(scheme.evidence), 1))
 }
 
+// addSources adds those that are new, and returns a copy of all, which is a part of a.Sources where it can be.
+func (a *Answer) addSources(sources []int) []int {
+	first := len(a.Sources)
+	for _, at := range sources {
+		if i := slices.Index(a.Sources, at); i < 0 {
+			a.Sources = append(a.Sources, at)
+		} else {
+			first = min(first, i)
+		}
+	}
+	if end := first + len(sources); first < end && end <= len(a.Sources) && slices.Equal(a.Sources[first:end], sources) {
+		return a.Sources[first:end:end]
+	}
+	return slices.Concat(sources)
+}
+
 // Score scores any context for the question at a position. An entry without
 // text stands for the whole of its first source.
 func (ep *Episode) Score(question int, shown []Shown, reward Reward) (a Answer) {
 	pieces := make([]piece, len(shown))
 	for i, s := range shown {
 		if pieces[i].sources = s.Sources; s.Text == "" && len(s.Sources) > 0 {
-			pieces[i].doc = ep.docs[s.Sources[0]]
+			pieces[i].doc = ep.doc(s.Sources[0])
 		} else {
 			pieces[i].doc = memory.Analyse(s.Text)
 		}
