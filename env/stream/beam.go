@@ -33,16 +33,7 @@ func loadBeam(spec Spec) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	var episodes []*Episode
-	var tally noteTally
-	for _, dir := range dirs {
-		episode, err := readBeamConversation(dir, &tally)
-		if err != nil {
-			return nil, err
-		}
-		episodes = append(episodes, episode)
-	}
-	return &Data{Episodes: episodes, Notes: tally.notes("beam")}, nil
+	return readEpisodes(spec, dirs, readBeamConversation)
 }
 
 // beamConversations lists the conversations' folders in numeric order.

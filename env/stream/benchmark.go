@@ -59,6 +59,28 @@ func matchingFiles(dir, pattern string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") })
 }
 
+// loadList makes an episode of each element of a JSON list, in a benchmark that has no options.
+func loadList[T any](spec Spec, read func(*T, *noteTally) (*Episode, error), names ...string) (*Data, error) {
+	if err := readOptions(spec, &struct{}{}); err != nil {
+		return nil, err
+	}
+	path, err := benchmarkFile(spec, names...)
+	if err != nil {
+		return nil, err
+	}
+	var episodes []*Episode
+	var tally noteTally
+	err = jsonfile.Each(path, func(element *T) error {
+		episode, err := read(element, &tally)
+		episodes = append(episodes, episode)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Data{Episodes: episodes, Notes: tally.notes(spec.Kind)}, nil
+}
+
 // loadEach makes an episode of spec's file or, in its folder, of each file of the first pattern that matches any.
 func loadEach(spec Spec, patterns []string, read func(path string, tally *noteTally) (*Episode, error)) (*Data, error) {
 	info, err := statBenchmark(spec)
@@ -75,6 +97,10 @@ func loadEach(spec Spec, patterns []string, read func(path string, tally *noteTa
 	if len(paths) == 0 {
 		return nil, notDownloaded(spec.Kind, spec.Path+" holds no "+patterns[0])
 	}
+	return readEpisodes(spec, paths, read)
+}
+
+func readEpisodes(spec Spec, paths []string, read func(path string, tally *noteTally) (*Episode, error)) (*Data, error) {
 	data := &Data{}
 	var tally noteTally
 	for _, path := range paths {

@@ -45,24 +45,7 @@ var locomoCategories = map[int]string{
 }
 
 func loadLocomo(spec Spec) (*Data, error) {
-	if err := readOptions(spec, &struct{}{}); err != nil {
-		return nil, err
-	}
-	path, err := benchmarkFile(spec, "locomo10.json")
-	if err != nil {
-		return nil, err
-	}
-	var episodes []*Episode
-	var tally noteTally
-	err = jsonfile.Each(path, func(sample *locomoSample) error {
-		episode, err := sample.episode(&tally)
-		episodes = append(episodes, episode)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &Data{Episodes: episodes, Notes: tally.notes("locomo")}, nil
+	return loadList(spec, (*locomoSample).episode, "locomo10.json")
 }
 
 func (s *locomoSample) episode(tally *noteTally) (*Episode, error) {

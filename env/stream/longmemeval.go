@@ -32,25 +32,9 @@ type longMemInstance struct {
 }
 
 func loadLongMemEval(spec Spec) (*Data, error) {
-	if err := readOptions(spec, &struct{}{}); err != nil {
-		return nil, err
-	}
-	path, err := benchmarkFile(spec, "longmemeval_s_part.json", "longmemeval_s_cleaned.json")
-	if err != nil {
-		return nil, err
-	}
-	var episodes []*Episode
-	var tally noteTally
 	pool := stringPool{} // instances draw their filler sessions from one stock
-	err = jsonfile.Each(path, func(instance *longMemInstance) error {
-		episode, err := instance.episode(pool, &tally)
-		episodes = append(episodes, episode)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &Data{Episodes: episodes, Notes: tally.notes("longmemeval")}, nil
+	read := func(in *longMemInstance, tally *noteTally) (*Episode, error) { return in.episode(pool, tally) }
+	return loadList(spec, read, "longmemeval_s_part.json", "longmemeval_s_cleaned.json")
 }
 
 func (in *longMemInstance) episode(pool stringPool, tally *noteTally) (*Episode, error) {
