@@ -22,9 +22,8 @@ type Linear struct {
 
 func (l *Linear) resize(in, out int) {
 	l.kernel, l.in, l.out = linearKernel, in, out
-	padded := (out + l.width - 1) / l.width * l.width
+	padded := (out + l.width - 1) / l.width * l.width // nothing uses the outputs past out, so their weights may be any
 	l.weights, l.bias = aligned(l.weights, in*padded), aligned(l.bias, padded)
-	clear(l.weights[out/l.width*l.width*in:])
 	clear(l.bias)
 }
 
@@ -33,10 +32,12 @@ func (l *Linear) Set(w *Matrix, bias []float32) {
 	l.resize(w.Cols, w.Rows)
 	copy(l.bias, bias)
 	width := l.width
-	for j := range w.Rows {
-		column := l.weights[j/width*width*l.in+j%width:]
-		for i, v := range w.Row(j) {
-			column[i*width] = v
+	for j, last := 0, w.Rows-1; j <= last; j += 4 { // attention does this for each head of each text
+		a, b, c, d := w.Row(j), w.Row(min(j+1, last)), w.Row(min(j+2, last)), w.Row(min(j+3, last))
+		columns := l.weights[j/width*width*l.in+j%width:]
+		for i := range a {
+			to := (*[4]float32)(columns[i*width:])
+			to[0], to[1], to[2], to[3] = a[i], b[i], c[i], d[i]
 		}
 	}
 }
