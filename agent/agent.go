@@ -62,6 +62,7 @@ func (a *Agent) Reset(settings policy.Settings, transcript Transcript) error {
 	a.history, a.transcript, a.writing = history{}, transcript, writing{}
 	a.arrival.waiting, a.recall.deferred = nil, false
 	a.desk.Reset(c)
+	a.Expect(nil)
 	return nil
 }
 
@@ -70,6 +71,10 @@ func New(settings policy.Settings, transcript Transcript) (*Agent, error) {
 	a := new(Agent)
 	return a, a.Reset(settings, transcript)
 }
+
+// Expect says that p alone will take the decisions to come, until Reset. The features
+// that p is known to ignore are then left out, which makes the built-in rules much faster.
+func (a *Agent) Expect(p policy.Policy) { a.core.Builder.Expect(p) }
 
 // Store returns the agent's memory. Change it only while nothing is pending. A
 // watcher does not hear of changes made that way.

@@ -15,12 +15,8 @@ import (
 // charged when it was spent.
 func (e *Env) answer(ctx context.Context) (float64, error) {
 	q, scheme, shown := e.episode.Events[e.at].Question, e.episode.schemes[e.at], e.agent.Context()
-	e.pieces, e.used = e.pieces[:0], e.used[:0]
-	for _, entry := range shown {
-		e.pieces, e.used = append(e.pieces, e.pieceOf(entry)), append(e.used, entry.ID)
-	}
 	a := e.spareAnswer()
-	e.episode.mark(&a, e.at, e.pieces)
+	e.markContext(&a, shown)
 	if e.examiner != nil {
 		if scored, err := e.examiner.mark(ctx, e.episode, &a, inOrderOfArrival(shown)); !scored {
 			e.outcome.Unscored++
@@ -54,6 +50,15 @@ func (e *Env) answer(ctx context.Context) (float64, error) {
 		e.rating = 0
 	}
 	return reward, e.agent.Feedback(e.used, &e.rating)
+}
+
+// markContext scores a context for the current question, and leaves its entries in e.pieces and e.used.
+func (e *Env) markContext(a *Answer, shown []*memory.Entry) {
+	e.pieces, e.used = e.pieces[:0], e.used[:0]
+	for _, entry := range shown {
+		e.pieces, e.used = append(e.pieces, e.pieceOf(entry)), append(e.used, entry.ID)
+	}
+	e.episode.mark(a, e.at, e.pieces)
 }
 
 // pieceOf places an entry's sources in the episode.

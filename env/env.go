@@ -238,6 +238,7 @@ func (e *Env) Outcome() *Outcome {
 // Play plays a whole episode, taking p's best choice every time.
 func (e *Env) Play(ctx context.Context, ep *Episode, config Config, p policy.Policy) (*Outcome, error) {
 	step, err := e.Reset(ctx, ep, config)
+	e.agent.Expect(p)
 	for err == nil && step.Decision != nil {
 		step, err = e.Step(ctx, step.Decision.Best(p))
 	}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/mempolicy/mempolicy/env"
@@ -50,4 +51,40 @@ func meanReturn(ctx context.Context, p Problem, r *Result, part func(Stream) []*
 		}
 	}
 	return sum / max(streams, 1), nil
+}
+
+// cutoffReturns is meanReturn on the training episodes at each of the cutoffs, from one
+// play of each. It is nil for a rule or a stream that needs a play for each cutoff.
+func cutoffReturns(ctx context.Context, p Problem, r *Result) ([]float64, error) {
+	compiled, err := r.Spec.Compile()
+	if err != nil {
+		return nil, err
+	}
+	sums, streams := make([]float64, len(cutoffs)), 0.0
+	for _, s := range p.Streams {
+		config, scores := r.Config(s.Config), make([][]env.Score, len(s.Train))
+		config.Settings.Seed = p.Seed
+		err := parallel.Each(ctx, len(s.Train), func(ctx context.Context, i int) (err error) {
+			e := spareEnvs.Get().(*env.Env)
+			defer spareEnvs.Put(e)
+			scores[i], err = e.PlayCutoffs(ctx, s.Train[i], config, compiled, cutoffs)
+			return err
+		})
+		if err != nil || slices.ContainsFunc(scores, func(s []env.Score) bool { return s == nil }) {
+			return nil, err
+		}
+		var total env.Score
+		for i := range sums {
+			total = env.Score{}
+			for _, episode := range scores {
+				total.Add(episode[i])
+			}
+			sums[i] += total.Return()
+		}
+		streams += float64(min(total.Questions, 1))
+	}
+	for i := range sums {
+		sums[i] /= max(streams, 1)
+	}
+	return sums, nil
 }

@@ -101,7 +101,7 @@ func (t *ruleTrainer) newTuning(p Problem) *tuning {
 		_, given := t.given[p.Name]
 		return given || p.Name == "lookup" && !canLookUp
 	})
-	return &tuning{problem: p, free: free, returns: map[string]float64{}, best: Result{
+	return &tuning{problem: p, free: free, returns: map[string]float64{}, foreseen: map[string]float64{}, best: Result{
 		Spec:   policy.Spec{Rule: t.rule.Name, Params: maps.Clone(t.given)},
 		Search: cmp.Or(p.Streams[0].Config.Settings.Search, policy.BM25), Unbounded: t.rule.Unbounded,
 	}}

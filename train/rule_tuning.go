@@ -19,6 +19,7 @@ type tuning struct {
 	best       Result
 	bestReturn float64
 	returns    map[string]float64 // of the trials played
+	foreseen   map[string]float64 // of trials that differ from one played only in their cutoff
 	limit      int                // on their number, or 0
 	err        error              // the first; no trial is played after it
 }
@@ -48,20 +49,38 @@ func (t *tuning) spent() bool { return t.err != nil || t.limit > 0 && len(t.retu
 
 // try returns a trial's return on the training episodes, or −∞ once the tuning is spent.
 func (t *tuning) try(ctx context.Context, trial Result) float64 {
-	key := fmt.Sprint(trial.Search, trial.Spec.Params) // fmt sorts the keys
+	key := keyOf(trial)
 	if got, played := t.returns[key]; played {
 		return got
 	}
 	if t.spent() {
 		return math.Inf(-1)
 	}
-	var got float64
-	got, t.err = meanReturn(ctx, t.problem, &trial, trainingPart)
+	got, known := t.foreseen[key]
+	if !known {
+		got, t.err = meanReturn(ctx, t.problem, &trial, trainingPart)
+	}
 	if len(t.returns) == 0 || got > t.bestReturn {
 		t.best, t.bestReturn = trial, got
 	}
 	t.returns[key] = got
 	return got
+}
+
+func keyOf(trial Result) string { return fmt.Sprint(trial.Search, trial.Spec.Params) } // fmt sorts the keys
+
+// foresee finds a trial's return at every cutoff from one play of each episode, if the rule allows that.
+func (t *tuning) foresee(ctx context.Context, trial Result) {
+	at := func(i int) Result { return t.with(trial, map[string]float64{"cutoff": cutoffs[i]}) }
+	lowest := at(0)
+	if _, known := t.foreseen[keyOf(lowest)]; known || t.spent() || keyOf(lowest) == keyOf(at(1)) {
+		return
+	}
+	var returns []float64
+	returns, t.err = cutoffReturns(ctx, t.problem, &lowest)
+	for i, got := range returns {
+		t.foreseen[keyOf(at(i))] = got
+	}
 }
 
 var cutoffs = []float64{0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95}
@@ -75,6 +94,7 @@ func (t *tuning) chooseRetrieval(ctx context.Context) {
 	}
 	trial, at := t.best, slices.Index(cutoffs, 0.35)
 	for _, trial.Search = range searches {
+		t.foresee(ctx, trial)
 		at = climb(at, len(cutoffs), func(i int) float64 {
 			return t.try(ctx, t.with(trial, map[string]float64{"cutoff": cutoffs[i]}))
 		})

@@ -91,11 +91,11 @@ func (r *Runner) test(ctx context.Context, t *plan.Test, progress Progress) (err
 	client := r.branch()
 	for step := range t.Course {
 		for stream, part := range t.On {
+			var outcomes []*env.Outcome
 			for _, seed := range t.Seeds {
-				var outcomes []*env.Outcome
 				if t.Choice == nil {
 					outcomes, err = consult(ctx, client, t, part, seed)
-				} else {
+				} else if outcomes == nil || client != nil || !course[step].ignoresSeed(t, outcomes) {
 					outcomes, err = play(ctx, client, &course[step], t, part, seed)
 				}
 				if err != nil {
@@ -117,6 +117,15 @@ func play(ctx context.Context, client *llm.Client, f *Fitted, t *plan.Test, part
 		return nil, err
 	}
 	return train.Evaluate(ctx, part.Pick(f.Settings.Embedding, part.Test), config, compiled)
+}
+
+// ignoresSeed reports whether every seed would give the same outcomes. In a
+// conversation, these rules never evict, and nothing else that they do is random.
+func (f *Fitted) ignoresSeed(t *plan.Test, outcomes []*env.Outcome) bool {
+	s := &f.Spec
+	return (s.Rule == "none" && f.Settings.Allows(policy.Skip) || f.Unbounded && (s.Rule == "unbounded" || s.Rule == "unbounded-user")) &&
+		s.Write == nil && s.Forget == nil && s.Retrieve == nil && t.Policy.Agent.Inherit == 0 &&
+		!slices.ContainsFunc(outcomes, func(o *env.Outcome) bool { return o.Episode.HasTasks() })
 }
 
 // Setup returns the rules and the policy for a part's test episodes. Where the

@@ -29,6 +29,16 @@ func AddRow(d *Decision, target *memory.Entry, words []uint16) []float32 {
 	return row
 }
 
+// A Skimmer is a policy that reads little or nothing of the rows of some kinds of decision.
+type Skimmer interface {
+	// Skims promises that Score reads no row of this kind, other than a hit's
+	// match.of_best, match.rank and change.stale.
+	Skims(Kind) bool
+	// CutsOff promises that it retrieves by a score that its cutoff does not change, and
+	// that the cutoff has no effect on what it keeps, in episodes with or without feedback.
+	CutsOff(feedback bool) bool
+}
+
 // A Memo keeps one model's outputs for the rows of a decision, so that the hits
 // for a question are scored once however many are retrieved.
 type Memo struct {

@@ -27,11 +27,17 @@ type Builder struct {
 	state    *State
 	words    []uint16
 	question question
+	reader   contract.Skimmer // or nil
+	bare     bool             // the decision's rows are left out
 }
+
+// Expect says that p alone will read the decisions to come, so that features
+// that it ignores may be left out. With nil, every feature is computed.
+func (b *Builder) Expect(p contract.Policy) { b.reader, _ = p.(contract.Skimmer) }
 
 func (b *Builder) begin(k contract.Kind, s *State) *contract.Decision {
 	contract.Begin(&b.d, k, s.Now, s.Clock, s.Settings.Seed)
-	b.state, b.words = s, b.words[:0]
+	b.state, b.words, b.bare = s, b.words[:0], b.reader != nil && b.reader.Skims(k)
 	return &b.d
 }
 
@@ -68,8 +74,11 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		free += twin.Size
 	}
 	fits := func(room int) bool { return draft.Size <= room || s.Settings.Allows(contract.Forget) }
-	describe := func(row []float32, rank int) {
-		r := As[DraftRow](row)
+	describe := func(target *memory.Entry, words []uint16, rank int) {
+		if b.bare {
+			return
+		}
+		r := As[DraftRow](b.addRow(target, words))
 		b.copyTraits(&r.Traits, draft)
 		r.Change.fillAmong(nearest)
 		r.Order.Repeat, r.Order.Room = Flag(twin != nil), Flag(draft.Size <= free)
@@ -78,7 +87,7 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		}
 	}
 
-	describe(b.addRow(nil, draft.Doc.Keys), slices.IndexFunc(nearest, func(h memory.Hit) bool { return h.Entry.NewerThan(draft) }))
+	describe(nil, draft.Doc.Keys, slices.IndexFunc(nearest, func(h memory.Hit) bool { return h.Entry.NewerThan(draft) }))
 	if fits(free) {
 		b.offer(contract.Write, 0, nil)
 	}
@@ -90,7 +99,7 @@ func (b *Builder) Draft(s *State, draft, twin *memory.Entry, nearest []memory.Hi
 		if e := h.Entry; fits(free+e.Size) && mayReplace(&s.Settings, draft, h) {
 			start := len(b.words)
 			b.words = pairWords(b.words, draft.Doc, e.Doc, topicsOf(s, draft.Doc)&topicsOf(s, e.Doc))
-			describe(b.addRow(e, b.words[start:]), rank)
+			describe(e, b.words[start:], rank)
 			b.offer(contract.Update, len(d.Words)-1, e)
 		}
 	}
@@ -142,6 +151,10 @@ func (b *Builder) Recall(s *State, query *memory.Doc, hits []memory.Hit, held in
 	d := b.begin(contract.Recall, s)
 	d.Query, d.Hits, d.Taken = query, hits, -1
 	q := &b.question
+	if b.bare {
+		b.rank(hits)
+		return
+	}
 	q.read(query, hits, &s.Counts)
 	q.brief(hits, s)
 	for i := range hits {
@@ -154,18 +167,49 @@ func (b *Builder) Recall(s *State, query *memory.Doc, hits []memory.Hit, held in
 	}
 }
 
+// rank gives the hits only the features that a Skimmer reads.
+func (b *Builder) rank(hits []memory.Hit) {
+	var best float32
+	sorted := true
+	for i := range hits {
+		best, sorted = max(best, hits[i].Score), sorted && (i == 0 || hits[i].Score <= hits[i-1].Score)
+	}
+	for i, better := 0, 0; i < len(hits); i++ {
+		h := &hits[i]
+		if !sorted {
+			better = 0
+			for j := range hits {
+				better += int(Flag(hits[j].Score > h.Score))
+			}
+		} else if i > 0 && h.Score < hits[i-1].Score {
+			better = i
+		}
+		r := As[RecallRow](b.addRow(h.Entry, nil))
+		r.Match.OfBest, r.Match.Rank, r.Change.Stale = h.Score/best, LogOf(better), h.Entry.Arrival.OutdatedBy[0].Chance*h.Covered
+	}
+}
+
 // Next offers to stop, or to retrieve one of the hits at the positions left,
 // when the share full of the context is taken.
 func (b *Builder) Next(left []int, full float32) *contract.Decision {
 	d := &b.d
 	d.Taken++
 	d.Candidates = d.Candidates[:0]
-	r := As[RecallRow](b.addRow(nil, nil))
-	r.Query, r.Context.Full, r.Context.Entries = b.question.asked, full, LogOf(d.Taken)
-	b.offer(contract.Skip, len(d.Words)-1, nil)
+	b.offer(contract.Skip, len(d.Words), nil)
+	var bestLeft float32
 	for _, i := range left {
-		r.Context.BestLeft = max(r.Context.BestLeft, d.Hits[i].Score/b.question.best.Score)
-		d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Retrieve, Row: i, Target: d.Hits[i].Entry})
+		h := &d.Hits[i]
+		if h.Score > bestLeft {
+			bestLeft = h.Score
+		}
+		d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Retrieve, Row: i, Target: h.Entry})
+	}
+	if !b.bare {
+		r := As[RecallRow](b.addRow(nil, nil))
+		r.Query, r.Context.Full, r.Context.Entries = b.question.asked, full, LogOf(d.Taken)
+		if len(left) > 0 {
+			r.Context.BestLeft = bestLeft / b.question.best.Score
+		}
 	}
 	return d
 }
@@ -181,10 +225,14 @@ func (b *Builder) Feedback(s *State, used []*memory.Entry, success *float32) *co
 		}
 		return r
 	}
-	add(nil)
+	if !b.bare {
+		add(nil)
+	}
 	d.Candidates = append(d.Candidates, contract.Candidate{Action: contract.Skip})
 	for i, e := range used {
-		b.fillEntry(&add(e).evictRow, e)
+		if !b.bare {
+			b.fillEntry(&add(e).evictRow, e)
+		}
 		b.offer(contract.Forget, i+1, e)
 	}
 	return d

@@ -61,7 +61,9 @@ func (b *Builder) EvictAgain(target *memory.Entry, held bool) *contract.Decision
 
 func (b *Builder) offerUpdate(e *memory.Entry) {
 	if b.state.Heir(e) != nil {
-		b.offerRoom(contract.Update, e, nil, e.Size).Room.Merges = 1
+		if b.offerRoom(contract.Update, e, nil, e.Size); !b.bare {
+			As[storedRow](b.d.Row(len(b.d.Words) - 1)).Room.Merges = 1
+		}
 	} else if e.Form == memory.Part {
 		if saved := e.Size - text.Terse(e.Doc).Tokens; saved > 0 {
 			b.offerRoom(contract.Update, e, nil, saved)
@@ -69,12 +71,14 @@ func (b *Builder) offerUpdate(e *memory.Entry) {
 	}
 }
 
-func (b *Builder) offerRoom(a contract.Action, e *memory.Entry, words []uint16, freed int) *storedRow {
+func (b *Builder) offerRoom(a contract.Action, e *memory.Entry, words []uint16, freed int) {
+	b.d.Candidates = append(b.d.Candidates, contract.Candidate{Action: a, Row: len(b.d.Words), Target: e})
+	if b.bare {
+		return
+	}
 	r := As[storedRow](b.addRow(e, words))
 	b.fillEntry(&r.evictRow, e)
 	if r.Room.Freed = LogOf(freed - 1); e.Kind != memory.Fact {
 		r.Asset = *AssetTraitsOf(e)
 	}
-	b.d.Candidates = append(b.d.Candidates, contract.Candidate{Action: a, Row: len(b.d.Words) - 1, Target: e})
-	return r
 }

@@ -3,6 +3,7 @@ package file
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mempolicy/mempolicy/policy/internal/contract"
 	"github.com/mempolicy/mempolicy/policy/internal/rule"
@@ -104,3 +105,17 @@ func (s *Spec) withFallbacks(p contract.Policy) (contract.Policy, error) {
 type parts []contract.Policy
 
 func (p parts) Score(d *contract.Decision, out []float32) { p[d.Kind].Score(d, out) }
+
+func (p parts) Skims(k contract.Kind) bool {
+	s, ok := p[k].(contract.Skimmer)
+	return ok && s.Skims(k)
+}
+
+func (p parts) CutsOff(feedback bool) bool {
+	s, ok := p[contract.Recall].(contract.Skimmer)
+	if _, nested := s.(parts); nested {
+		return false
+	}
+	differs := func(other contract.Policy) bool { return other != p[contract.Recall] }
+	return ok && s.CutsOff(feedback) && !slices.ContainsFunc(p[:contract.Subtask], differs)
+}

@@ -24,6 +24,9 @@ type heuristic struct {
 	// negative value leaves a hit out. The default is by relevance.
 	rank func(d *contract.Decision, out []float32)
 
+	readsPairs bool // admit reads the rows of a draft
+	ignoresUse bool // nothing reads an entry's Usage
+
 	cutoff           float32
 	lookup, userOnly bool
 }
@@ -69,6 +72,12 @@ func (h *heuristic) Score(d *contract.Decision, out []float32) {
 		h.scoreRecall(d, out)
 	}
 }
+
+func (h *heuristic) Skims(k contract.Kind) bool {
+	return k == contract.Evict || k == contract.Recall || k == contract.Feedback || k == contract.Draft && !h.readsPairs
+}
+
+func (h *heuristic) CutsOff(feedback bool) bool { return h.rank == nil && (h.ignoresUse || !feedback) }
 
 func (h *heuristic) scoreDraft(d *contract.Decision, out []float32) {
 	switch {

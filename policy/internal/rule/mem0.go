@@ -17,7 +17,7 @@ func init() {
 		)...),
 	}, func(v values) heuristic {
 		m := &mem0{newImportance(v), newJudge(v), v.number("floor"), v.number("known")}
-		return heuristic{admit: m.admit, keep: keepImportant(v)}
+		return heuristic{admit: m.admit, readsPairs: true, keep: keepImportant(v)}
 	})
 }
 

@@ -23,10 +23,11 @@ func init() {
 		{"opening", "first-person, divided by 1 + position in the session", heuristic{admit: admitUser, keep: opening}},
 		{"salience", "user turns by (first-person words + new stems + 3 time words) per token", heuristic{admit: admitUser, keep: salience}},
 	} {
+		r.ignoresUse = r.name != "lru"
 		registerHeuristic(Rule{Name: r.name, Summary: r.summary, IgnoresNearest: true}, fixed(r.heuristic))
 	}
-	registerHeuristic(Rule{Name: "unbounded", Summary: "keep everything, with no memory budget", Unbounded: true, IgnoresNearest: true}, fixed(heuristic{}))
-	registerHeuristic(Rule{Name: "unbounded-user", Summary: "keep every user turn, with no memory budget", Unbounded: true, IgnoresNearest: true}, fixed(heuristic{admit: admitUser}))
+	registerHeuristic(Rule{Name: "unbounded", Summary: "keep everything, with no memory budget", Unbounded: true, IgnoresNearest: true}, fixed(heuristic{ignoresUse: true}))
+	registerHeuristic(Rule{Name: "unbounded-user", Summary: "keep every user turn, with no memory budget", Unbounded: true, IgnoresNearest: true}, fixed(heuristic{admit: admitUser, ignoresUse: true}))
 }
 
 func fixed(h heuristic) func(values) heuristic {

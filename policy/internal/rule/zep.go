@@ -12,7 +12,7 @@ func init() {
 		Presets: importancePresets,
 		Params:  withKeepImportant(append(judgeParams(), userOnly(0))...),
 	}, func(v values) heuristic {
-		return heuristic{admit: newJudge(v).closeOlder, keep: keepImportant(v)}
+		return heuristic{admit: newJudge(v).closeOlder, readsPairs: true, keep: keepImportant(v)}
 	})
 }
 
