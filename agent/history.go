@@ -25,7 +25,8 @@ func (h *history) receive(s *policy.State, turn *memory.Entry, session int) memo
 	if session != h.Session {
 		h.Session, h.Position, h.Previous = session, 0, nil
 	}
-	cues := h.relate(s, turn)
+	h.relate(s, turn)
+	cues := rarestWords(turn.Doc, &s.Counts)
 	for i := 0; h.Previous != nil && i <= h.PreviousParts; i++ {
 		if e := s.Store.Get(h.PreviousID + uint64(i)); e != nil {
 			e.Arrival.Next = describeTurn(turn.Doc, sharedRarity(turn.Doc, e.Doc, &s.Counts))
@@ -36,13 +37,13 @@ func (h *history) receive(s *policy.State, turn *memory.Entry, session int) memo
 	return cues
 }
 
-// relate places a turn, or a part of one, after the previous turn, and returns its rarest words.
-func (h *history) relate(s *policy.State, draft *memory.Entry) memory.Cues {
+// relate places a turn, or a part of one, after the previous turn.
+func (h *history) relate(s *policy.State, draft *memory.Entry) {
 	draft.Arrival.Session, draft.Arrival.Position = h.Session, h.Position
 	if h.Previous != nil {
 		draft.Arrival.Previous, draft.Before = describeTurn(h.Previous, sharedRarity(draft.Doc, h.Previous, &s.Counts)), h.Cues
 	}
-	return measureNovelty(draft, &s.Counts)
+	measureNovelty(draft, &s.Counts)
 }
 
 // remember counts a turn's words, and makes it the previous one.
@@ -77,30 +78,30 @@ func describeTurn(d *memory.Doc, shared float32) memory.Turn {
 	}
 }
 
-// measureNovelty compares draft with the earlier turns, and returns its rarest words.
-func measureNovelty(draft *memory.Entry, counts *memory.Counts) (rarest memory.Cues) {
+// measureNovelty compares draft with the earlier turns.
+func measureNovelty(draft *memory.Entry, counts *memory.Counts) {
 	a := &draft.Arrival
 	for _, t := range draft.Doc.FunctionWords() {
 		if counts.Seen(t.ID) == 0 {
 			a.NewStems++
 		}
 	}
-	var weights [len(rarest)]float32
-	weakest := 0
+	var times [4]int // how many content words were seen never, once, twice and more often
 	for _, t := range draft.Doc.Content() {
 		seen := counts.Seen(t.ID)
-		switch {
-		case seen == 0:
-			a.NewStems++
-			if t.Class&text.Name != 0 {
-				a.NewNames++
-			}
-		case seen <= 2:
-			a.RareStems++
+		if times[min(seen, 3)]++; t.Class&text.Name != 0 && seen == 0 {
+			a.NewNames++
 		}
-		rarity := counts.RarityAt(seen)
-		a.Rarity += rarity
-		if weight := rarity * float32(min(t.Count, 3)); weight > weights[weakest] {
+		a.Rarity += counts.RarityAt(seen)
+	}
+	a.NewStems, a.RareStems = a.NewStems+times[0], a.RareStems+times[1]+times[2]
+}
+
+func rarestWords(d *memory.Doc, counts *memory.Counts) (rarest memory.Cues) {
+	var weights [len(rarest)]float32
+	weakest := 0
+	for _, t := range d.Content() {
+		if weight := counts.Rarity(t.ID) * float32(min(t.Count, 3)); weight > weights[weakest] {
 			rarest[weakest], weights[weakest] = t.ID, weight
 			for i, w := range weights {
 				if w < weights[weakest] {

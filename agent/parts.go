@@ -140,8 +140,7 @@ func (a *Agent) listsHeldText(doc *memory.Doc) bool {
 	if !strings.Contains(doc.Text, "\n") || !store.Knows(doc) {
 		return false
 	}
-	for line := range strings.Lines(doc.Text) {
-		item := memory.Analyse(strings.TrimSpace(line))
+	for _, item := range text.Lines(doc) {
 		holds := func(h memory.Hit) bool { return text.Contains(h.Entry.Doc, item) }
 		if len(item.Content()) > 0 && !strings.HasSuffix(item.Text, ":") && !slices.ContainsFunc(store.Search(memory.Query{Doc: item, Limit: 8}, nil), holds) {
 			return false

@@ -54,11 +54,15 @@ func (c *Counts) Rarity(term uint32) float32 { return c.RarityAt(c.Seen(term)) }
 
 // RarityAt is the Rarity of a stem that was in seen texts.
 func (c *Counts) RarityAt(seen int) float32 {
-	switch {
-	case seen <= 1:
+	if seen < len(smallLogs) && c.logTexts > 0 {
+		return 1 - smallLogs[max(seen, 1)]/c.logTexts
+	}
+	return c.commonRarity(seen)
+}
+
+func (c *Counts) commonRarity(seen int) float32 {
+	if seen <= 1 {
 		return 1
-	case seen < len(smallLogs):
-		return 1 - smallLogs[seen]/c.logTexts
 	}
 	return 1 - float32(math.Log(float64(seen)))/c.logTexts
 }

@@ -119,8 +119,11 @@ func (s *Store) Remove(id uint64) bool {
 	return true
 }
 
-// Reset empties the store and keeps its room.
+// Reset empties the store and keeps its room, unless that is so large that it would slow a small one down.
 func (s *Store) Reset() {
+	if len(s.slots) > 2048 {
+		*s = Store{}
+	}
 	for len(s.entries) > 0 {
 		s.Remove(s.entries[len(s.entries)-1].ID)
 	}

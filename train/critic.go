@@ -50,7 +50,7 @@ func (c *critic) values(r *Rollout, scalers networks) []float32 {
 			for _, o := range r.Options[choice.FirstOption:][:choice.Options] {
 				nn.Axpy(1/float32(choice.Options), rows[int(o.Row)*width:][:width], state)
 			}
-			s.standardise(state)
+			s.standardise(state, state)
 			k.states = append(k.states, 1-float32(block.Event)/float32(len(r.Episode.Events)))
 		}
 	}

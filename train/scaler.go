@@ -115,16 +115,18 @@ func (s *scaler) count(row []float32) {
 
 // add appends the standardised rows to x.
 func (s *scaler) add(x, rows []float32) []float32 {
-	x = append(x, rows...)
-	s.standardise(x[len(x)-len(rows):])
+	x = slices.Grow(x, len(rows))[:len(x)+len(rows)]
+	s.standardise(rows, x[len(x)-len(rows):])
 	return x
 }
 
-func (s *scaler) standardise(rows []float32) {
+func (s *scaler) standardise(rows, out []float32) {
 	if s.least != nil {
-		nn.Clamp(rows, s.least, s.most)
+		nn.Clamp(rows, out, s.least, s.most)
+	} else {
+		copy(out, rows)
 	}
-	nn.Standardise(rows, s.mean, s.scale)
+	nn.Standardise(out, s.mean, s.scale)
 }
 
 // scorer returns a scorer that reads rows through s.

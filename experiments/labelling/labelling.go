@@ -72,9 +72,8 @@ func Label(ctx context.Context, episodes []*stream.Episode, o Options) (*Result,
 			return nil, err
 		}
 	}
-	var analyser text.Analyser
 	for _, episode := range episodes {
-		l := newLog(episode, &analyser)
+		l := newLog(episode)
 		turns := sample(l.turns(o.Recent), o.Turns, hash.Mix(o.Seed, hash.String(episode.ID)))
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(64) // the client keeps to its own, lower limit
@@ -94,11 +93,11 @@ func Label(ctx context.Context, episodes []*stream.Episode, o Options) (*Result,
 	return result, nil
 }
 
-func newLog(episode *stream.Episode, analyser *text.Analyser) *log {
+func newLog(episode *stream.Episode) *log {
 	l := &log{counts: map[uint32]int{}}
 	for _, event := range episode.Events {
 		if event.Question == nil && event.Task == nil {
-			doc := analyser.Analyse(event.Text)
+			doc := text.Analyse(event.Text)
 			l.events, l.docs = append(l.events, event), append(l.docs, doc)
 			for _, term := range doc.Content() {
 				l.counts[term.ID]++

@@ -13,18 +13,16 @@ import (
 
 // Analyse reads a text. It is safe for concurrent use.
 func Analyse(s string) *Doc {
-	a := analysers.Get().(*Analyser)
+	a := analysers.Get().(*analyser)
 	defer analysers.Put(a)
-	return a.Analyse(s)
+	return a.analyse(s)
 }
 
-var analysers = sync.Pool{New: func() any { return new(Analyser) }}
+var analysers = sync.Pool{New: func() any { return new(analyser) }}
 
-// An Analyser reads many texts faster than Analyse, since it keeps what it has
-// learned of their words. The zero value is ready, for one goroutine.
-type Analyser struct {
-	seen      map[string]*chunk
-	spelt     map[string]word
+// An analyser is the state of a text that is being read.
+type analyser struct {
+	chunks    chunkReader
 	terms     []Term
 	marks     [numMarks]int
 	opener    bool   // the latest word opened a sentence, and may be a name
@@ -36,24 +34,10 @@ type Analyser struct {
 	}
 }
 
-const mostChunksKept = 1 << 18
-
-// Analyse reads a text.
-func (a *Analyser) Analyse(s string) *Doc {
-	if a.seen == nil || len(a.seen) > mostChunksKept {
-		a.seen = map[string]*chunk{}
-	}
-	if a.spelt == nil || len(a.spelt) > mostChunksKept {
-		a.spelt = map[string]word{}
-	}
+func (a *analyser) analyse(s string) *Doc {
 	a.terms, a.marks, a.describer = a.terms[:0], [numMarks]int{}, describer{}
 	d := &Doc{Text: s, Hash: hash.String(strings.TrimSpace(s)), derived: new(derived)}
-	for piece := range chunks(s) {
-		c := a.seen[piece]
-		if c == nil {
-			c = a.readChunk(piece)
-			a.seen[strings.Clone(piece)] = c
-		}
+	for _, c := range a.chunks.read(s) {
 		a.addChunk(d, c)
 	}
 	a.endSentence()
@@ -100,13 +84,15 @@ func facets(d *Doc) (out []Term) {
 	return out
 }
 
-func (a *Analyser) addChunk(d *Doc, c *chunk) {
-	d.Tokens += c.tokens
-	d.Pieces = append(d.Pieces, c.pieces...)
-	a.marks[Questions] += c.questions
-	a.marks[Exclamations] += c.exclamations
-	a.marks[Code] += c.code
-	a.marks[Quotes] += c.quotes
+func (a *analyser) addChunk(d *Doc, c *chunk) {
+	d.Tokens += int(c.tokens)
+	if c.pieces != nil {
+		d.Pieces = append(d.Pieces, c.pieces...)
+	}
+	a.marks[Questions] += int(c.questions)
+	a.marks[Exclamations] += int(c.exclamations)
+	a.marks[Code] += int(c.code)
+	a.marks[Quotes] += int(c.quotes)
 	if c.questions > 0 {
 		a.sentence.marks |= 1 << Questions
 	}
@@ -128,7 +114,7 @@ func (a *Analyser) addChunk(d *Doc, c *chunk) {
 	}
 }
 
-func (a *Analyser) addWord(d *Doc, w word) {
+func (a *analyser) addWord(d *Doc, w word) {
 	a.terms = append(a.terms, Term{ID: w.id, Count: 1, Class: w.class})
 	for m := w.marks; m != 0; m &= m - 1 {
 		a.marks[bits.TrailingZeros64(m)]++
@@ -155,14 +141,14 @@ func (a *Analyser) addWord(d *Doc, w word) {
 }
 
 // markName makes the latest word a name.
-func (a *Analyser) markName(d *Doc) {
+func (a *analyser) markName(d *Doc) {
 	t := &a.terms[len(a.terms)-1]
 	t.Class |= Name
 	a.marks[Names]++
 	d.Subject = cmp.Or(d.Subject, t.ID)
 }
 
-func (a *Analyser) endSentence() {
+func (a *analyser) endSentence() {
 	a.describer.close(false)
 	s := &a.sentence
 	if s.words > 0 {
@@ -189,9 +175,15 @@ func (a *Analyser) endSentence() {
 // distinct merges repeats, and returns the content terms followed by the
 // function words, with the number of the former.
 func distinct(occurrences []Term) (terms []Term, content int) {
-	slices.SortFunc(occurrences, func(a, b Term) int { return cmp.Compare(a.ID, b.ID) })
-	merged := occurrences[:0]
+	var room [256]uint64 // whole numbers sort several times faster than structs
+	packed := room[:0]
 	for _, t := range occurrences {
+		packed = append(packed, uint64(t.ID)<<32|uint64(t.Count)<<16|uint64(t.Class))
+	}
+	slices.Sort(packed)
+	merged := occurrences[:0]
+	for _, p := range packed {
+		t := Term{ID: uint32(p >> 32), Count: uint16(p >> 16), Class: Class(p)}
 		if n := len(merged); n > 0 && merged[n-1].ID == t.ID {
 			merged[n-1].Count = min(merged[n-1].Count, math.MaxUint16-1) + 1
 			merged[n-1].Class |= t.Class

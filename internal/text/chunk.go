@@ -1,9 +1,11 @@
 package text
 
 import (
+	"hash/maphash"
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,11 +15,12 @@ import (
 // A chunk is a piece of text from one space to the next. No o200k token spans
 // two, so each distinct chunk is tokenised and stemmed only once.
 type chunk struct {
+	key    uint64 // the hash of its text
 	words  []word
+	first  [1]word // room for words, since most chunks have one
 	pieces []Term
-	tokens int
 
-	questions, exclamations, code, quotes int
+	tokens, questions, exclamations, code, quotes uint16
 
 	endsSentence bool
 	endsInComma  bool
@@ -49,24 +52,61 @@ func chunks(s string) iter.Seq[string] {
 	}
 }
 
-// readWord reads each spelling once, whatever punctuation it comes with.
-func (a *Analyser) readWord(spelling string) word {
-	w, known := a.spelt[spelling]
-	if !known {
-		w = readWord(spelling)
-		a.spelt[strings.Clone(spelling)] = w
-	}
-	return w
+// known holds the chunks read so far, for all goroutines. A chunk may stand in either place of
+// a pair, and a new one pushes out the older, so the room is bounded.
+var (
+	known     [1 << 18][2]atomic.Pointer[chunk]
+	chunkSeed = maphash.MakeSeed()
+)
+
+// A chunkReader is room for the chunks of one text.
+type chunkReader struct {
+	texts []string
+	keys  []uint64
+	found []*chunk
 }
 
-func (a *Analyser) readChunk(s string) *chunk {
+// read returns the chunks of s, valid until the next call. Waiting for memory is most of the
+// work, so each loop is kept short enough for the processor to fetch many chunks at once.
+func (r *chunkReader) read(s string) []*chunk {
+	r.texts, r.keys, r.found = r.texts[:0], r.keys[:0], r.found[:0]
+	for piece := range chunks(s) {
+		r.texts, r.keys = append(r.texts, piece), append(r.keys, maphash.String(chunkSeed, piece))
+	}
+	for _, key := range r.keys {
+		r.found = append(r.found, known[key%uint64(len(known))][0].Load())
+	}
+	for i, c := range r.found {
+		if c == nil || c.key != r.keys[i] {
+			r.found[i] = findChunk(r.texts[i], r.keys[i])
+		}
+	}
+	clear(r.texts)
+	return r.found
+}
+
+func findChunk(s string, key uint64) *chunk {
+	pair := &known[key%uint64(len(known))]
+	for i := range pair {
+		if c := pair[i].Load(); c != nil && c.key == key {
+			return c
+		}
+	}
+	c := readChunk(s)
+	c.key = key
+	pair[1].Store(pair[0].Swap(c))
+	return c
+}
+
+func readChunk(s string) *chunk {
 	// Count fails only on a regexp timeout, and none is set.
 	tokens, _ := o200k().Count(s)
-	c := &chunk{tokens: tokens}
+	c := &chunk{tokens: uint16(tokens)}
+	c.words = c.first[:0]
 	for _, spelling := range Spellings(s) {
-		c.words = append(c.words, a.readWord(spelling))
+		c.words = append(c.words, readWord(spelling))
 		for _, piece := range piecesOf(spelling) {
-			w := a.readWord(piece)
+			w := readWord(piece)
 			c.pieces = append(c.pieces, Term{ID: w.id, Count: 1, Class: w.class})
 		}
 	}

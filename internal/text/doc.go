@@ -4,7 +4,6 @@ package text
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -98,8 +97,11 @@ func (d *Doc) Content() []Term { return d.Terms[:d.content] }
 
 // Has reports whether id is one of the content terms.
 func (d *Doc) Has(id uint32) bool {
-	_, found := slices.BinarySearchFunc(d.Content(), id, func(t Term, id uint32) int { return cmp.Compare(t.ID, id) })
-	return found
+	terms, first := d.Content(), 0
+	for n := len(terms); n > 1; n -= n / 2 { // a binary search, with no branch to mispredict
+		first += n / 2 & int((int64(terms[first+n/2].ID)-int64(id)-1)>>63)
+	}
+	return first < len(terms) && terms[first].ID == id
 }
 
 // Shared yields the terms of a that are also in b. Both are sorted by ID.
@@ -110,12 +112,8 @@ func Shared(a, b []Term) iter.Seq[Term] {
 			if x == y && !yield(a[i]) {
 				return
 			}
-			if x <= y {
-				i++
-			}
-			if y <= x {
-				j++
-			}
+			gap := int64(x) - int64(y) // each steps on unless it is ahead, with no branch to mispredict
+			i, j = i+int(uint64(gap-1)>>63), j+int(uint64(-gap-1)>>63)
 		}
 	}
 }

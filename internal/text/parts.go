@@ -48,6 +48,8 @@ const longestPart = 560
 type derived struct {
 	cut   [len(usualParts)]sync.Once
 	parts [len(usualParts)][]Part
+	split sync.Once
+	lines []*Doc
 	trim  sync.Once
 	terse *Doc
 	// folded, if set, stands in for the terse form.
@@ -72,6 +74,21 @@ func Parts(d *Doc, g Grain) []Part {
 	}
 	d.derived.cut[g].Do(func() { d.derived.parts[g] = cut(d, g) })
 	return d.derived.parts[g]
+}
+
+// Lines returns the lines of d, without their outer space. Do not change the slice.
+func Lines(d *Doc) []*Doc {
+	split := func() (lines []*Doc) {
+		for line := range strings.Lines(d.Text) {
+			lines = append(lines, Analyse(strings.TrimSpace(line)))
+		}
+		return lines
+	}
+	if d.derived == nil {
+		return split()
+	}
+	d.derived.split.Do(func() { d.derived.lines = split() })
+	return d.derived.lines
 }
 
 // A span is a range of a text, with what must be said before it when it stands alone.

@@ -34,10 +34,10 @@ func TestALongRunIsCountedToWithinATokenACut(t *testing.T) {
 }
 
 func TestAnAnalysersPastChangesNothing(t *testing.T) {
-	var used Analyser
+	var used analyser
 	rapid.Check(t, func(t *rapid.T) {
 		s := texts.Draw(t, "text")
-		if got, want := used.Analyse(s), new(Analyser).Analyse(s); !reflect.DeepEqual(got, want) {
+		if got, want := used.analyse(s), new(analyser).analyse(s); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}
 	})

@@ -19,9 +19,8 @@ import (
 
 // A Player takes one contestant through episodes, one at a time.
 type Player struct {
-	spec     *Spec
-	system   system
-	analyser text.Analyser
+	spec   *Spec
+	system system
 }
 
 // NewPlayer returns a player, which contacts nothing until it plays, and in a dry run never.
@@ -120,7 +119,7 @@ func (g *game) abandon(ctx context.Context) {
 
 func (g *game) analyse(s string) *text.Doc {
 	if g.docs[s] == nil {
-		g.docs[s] = g.analyser.Analyse(s)
+		g.docs[s] = text.Analyse(s)
 	}
 	return g.docs[s]
 }

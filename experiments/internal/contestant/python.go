@@ -19,9 +19,8 @@ var hostSource string
 
 // A host is a Python process that holds a class. Each request and each answer is a line of JSON.
 type host struct {
-	spec     *Spec
-	analyser text.Analyser
-	process  *pyproc.Process // nil until the first episode
+	spec    *Spec
+	process *pyproc.Process // nil until the first episode
 }
 
 func (h *host) begin(ctx context.Context, terms Terms) (err error) {
@@ -72,7 +71,7 @@ func (h *host) call(ctx context.Context, r route, body any) ([]byte, error) {
 		case line.Error != nil:
 			return nil, errors.New(*line.Error)
 		case line.Count != nil:
-			request = h.analyser.Analyse(*line.Count).Tokens
+			request = text.Analyse(*line.Count).Tokens
 		case line.Answer == nil:
 			return nil, errNoRoute
 		default:

@@ -36,7 +36,7 @@ func reasonsFor(spec *policy.Spec, d *policy.Decision, c policy.Candidate) []rea
 		reasons[i] = reason{feature: name, value: row[i], above: row[i] > s.Mean[i]}
 	}
 	if len(s.Least) > 0 {
-		nn.Clamp(row, s.Least, s.Most)
+		nn.Clamp(row, row, s.Least, s.Most)
 	}
 	nn.Standardise(row, s.Mean, s.Scale)
 	rows := slices.Repeat(row, width+1) // the last stays whole

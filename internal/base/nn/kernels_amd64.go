@@ -186,7 +186,7 @@ func axpyAVX2(alpha float32, x, y []float32)
 func standardiseAVX2(x, mean, scale []float32)
 
 //go:noescape
-func clampAVX2(x, least, most []float32)
+func clampAVX2(x, out, least, most []float32)
 
 //go:noescape
 func softmaxAVX2(logits, out []float32, cutoff float32)

@@ -2,7 +2,6 @@ package nn
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
 )
@@ -47,16 +46,20 @@ func Standardise(x, mean, scale []float32) {
 	}
 }
 
-// Clamp brings each row of x within least and most.
-func Clamp(x, least, most []float32) {
+// Clamp sets each row of out, which may be x itself, to that of x brought within least and most.
+func Clamp(x, out, least, most []float32) {
+	checkLength("out", out, len(x))
 	checkLength("most", most, len(least))
-	for row := range slices.Chunk(x, len(least)) {
-		if checkLength("a row of x", row, len(least)); useAVX2 {
-			clampAVX2(row, least, most)
-			continue
-		}
-		for i, value := range row {
-			row[i] = min(max(value, least[i]), most[i])
+	if len(least) == 0 || len(x)%len(least) != 0 {
+		panic("nn: x is not a whole number of rows")
+	}
+	if useAVX2 {
+		clampAVX2(x, out, least, most)
+		return
+	}
+	for ; len(x) > 0; x, out = x[len(least):], out[len(least):] {
+		for i := range least {
+			out[i] = min(max(x[i], least[i]), most[i])
 		}
 	}
 }

@@ -166,21 +166,33 @@ TEXT ·standardiseAVX2(SB), NOSPLIT, $0-72
 	RET
 
 #define CLAMP(MOVE) \
-	MOVE((DI)(AX*4), Y0); \
+	MOVE((R9)(AX*4), Y0); \
 	MOVE((SI)(AX*4), Y1); \
 	MOVE((DX)(AX*4), Y2); \
 	VMAXPS Y0, Y1, Y0;    \
 	VMINPS Y0, Y2, Y0;    \
 	MOVE(Y0, (DI)(AX*4))
 
-// func clampAVX2(x, least, most []float32)
-TEXT ·clampAVX2(SB), NOSPLIT, $0-72
-	MOVQ x_base+0(FP), DI
-	MOVQ least_base+24(FP), SI
-	MOVQ least_len+32(FP), CX
-	MOVQ most_base+48(FP), DX
+// func clampAVX2(x, out, least, most []float32)
+TEXT ·clampAVX2(SB), NOSPLIT, $0-96
+	MOVQ x_base+0(FP), R9
+	MOVQ x_len+8(FP), R10
+	MOVQ out_base+24(FP), DI
+	MOVQ least_base+48(FP), SI
+	MOVQ least_len+56(FP), CX
+	MOVQ most_base+72(FP), DX
+	MOVQ CX, R11
 	SPLIT
+	JMP  next
+
+row:
 	EACH(CLAMP, loop, check, done)
+	LEAQ (R9)(R11*4), R9
+	LEAQ (DI)(R11*4), DI
+
+next:
+	SUBQ R11, R10
+	JGE  row
 	VZEROUPPER
 	RET
 

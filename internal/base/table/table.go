@@ -39,7 +39,7 @@ func (t *Table[V]) Get(key uint32) (value V) {
 // At returns the place of key's value, adding the key if it is new. The
 // pointer is valid until a key is added or deleted.
 func (t *Table[V]) At(key uint32) *V {
-	if 2*t.size >= len(t.cells) {
+	if 4*t.size >= len(t.cells) { // in a fuller table, probes take a number of steps that the processor cannot predict
 		t.grow()
 	}
 	c := &t.cells[t.find(key)]

@@ -208,9 +208,9 @@ func (p *networks) Score(d *contract.Decision, out []float32) {
 func (n *network) scoreRows(d *contract.Decision, m *contract.Memo, first int) {
 	rows := d.Features[first*len(d.Kind.Features()):]
 	if n.least != nil {
-		m.Rows = append(m.Rows[:0], rows...)
+		m.Rows = contract.Resize(m.Rows, len(rows))
+		nn.Clamp(rows, m.Rows, n.least, n.most)
 		rows = m.Rows
-		nn.Clamp(rows, n.least, n.most)
 	}
 	m.Outputs = append(m.Outputs, n.net.Forward(&m.Work, rows, len(d.Words)-first)...)
 	for row := first; row < len(d.Words); row++ {
