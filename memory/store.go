@@ -129,15 +129,15 @@ func (s *Store) Reset() {
 	}
 }
 
-// Twin returns the entry of the same kind, role and text as draft, or nil.
-func (s *Store) Twin(draft *Entry) *Entry {
+// Twin returns the oldest entry of the same kind, role and text as draft, or nil.
+func (s *Store) Twin(draft *Entry) (twin *Entry) {
 	s.catchUp()
 	for _, p := range s.texts.lists.Get(textTerm(draft.Doc)) {
-		if e := s.slots[p.slot]; e.Doc.Hash == draft.Doc.Hash && e.Role == draft.Role && e.Kind == draft.Kind {
-			return e
+		if e := s.slots[p.slot]; e.Doc.Hash == draft.Doc.Hash && e.Role == draft.Role && e.Kind == draft.Kind && (twin == nil || e.ID < twin.ID) {
+			twin = e
 		}
 	}
-	return nil
+	return twin
 }
 
 // Knows reports whether nine in ten of d's content words are in some entry.
