@@ -2,6 +2,7 @@ package train
 
 import (
 	"math/rand/v2"
+	"sync"
 
 	"github.com/mempolicy/mempolicy/internal/base/nn"
 	"github.com/mempolicy/mempolicy/policy"
@@ -124,11 +125,20 @@ func startingScore(k policy.Kind, output int) float32 {
 	}
 }
 
-// compile is for models made here, whose shape is right by construction.
-func compile(m policy.Model) policy.Policy {
-	p, err := m.Compile()
-	if err != nil {
-		panic(err)
+// A lazyPolicy compiles the scorer of each kind when it meets that kind. Most streams have few of them.
+type lazyPolicy []func() policy.Policy
+
+func compileLazily(scorer func(policy.Kind) *policy.Scorer) (p lazyPolicy) {
+	for _, k := range policy.Kinds() {
+		p = append(p, sync.OnceValue(func() policy.Policy {
+			compiled, err := policy.Model{k.String(): scorer(k)}.Compile()
+			if err != nil {
+				panic(err) // the shape of a scorer made here is right by construction
+			}
+			return compiled
+		}))
 	}
 	return p
 }
+
+func (p lazyPolicy) Score(d *policy.Decision, out []float32) { p[d.Kind]().Score(d, out) }

@@ -60,7 +60,7 @@ type gradient struct {
 	advantages [][]float32 // by rollout and option
 	lessons    [][]lesson  // by kind
 
-	logits, slopes []float32
+	logits, slopes, wordSlopes []float32
 }
 
 // A lesson is a block with its options' advantages.
@@ -92,7 +92,7 @@ func (g *gradient) reopen() {
 
 func (g *gradient) Explorer(*rand.Rand) Explorer {
 	if g.explorer == nil {
-		g.explorer = floored(softmax(compile(g.model()), 1), g.Epsilon)
+		g.explorer = floored(softmax(compileLazily(g.scorerOf), 1), g.Epsilon)
 	}
 	return g.explorer
 }
@@ -166,17 +166,37 @@ func (g *gradient) gather(batch []*Rollout) []mass {
 // An objective weighs the advantages and the entropy of a minibatch.
 type objective struct{ advantage, entropy, clip float32 }
 
-// differentiate leaves in n.dOut the gradient of minus the objective.
+// differentiate adds to n.grad the gradient of minus the objective, and leaves its slope by
+// each row's word weights in g.wordSlopes. It takes few enough rows at a time to keep them in the cache.
 func (g *gradient) differentiate(n *network, lessons []lesson, goal objective) {
-	n.x = n.x[:0]
-	for _, l := range lessons {
-		n.x = n.add(n.x, l.Features(l.block))
+	const mostValues = 1 << 14
+	g.wordSlopes = g.wordSlopes[:0]
+	for len(lessons) > 0 {
+		taken := 0
+		for n.x = n.x[:0]; taken < len(lessons) && len(n.x) < mostValues; taken++ {
+			n.x = n.add(n.x, lessons[taken].Features(lessons[taken].block))
+		}
+		g.slopesByOutput(n, lessons[:taken], goal)
+		n.backward()
+		for row := range slices.Chunk(n.dOut, len(n.offsets)) {
+			var slope float32
+			for _, d := range row[1:] {
+				slope += d
+			}
+			g.wordSlopes = append(g.wordSlopes, slope)
+		}
+		lessons = lessons[taken:]
 	}
+}
+
+// slopesByOutput leaves in n.dOut the gradient for lessons whose rows are in n.x.
+func (g *gradient) slopesByOutput(n *network, lessons []lesson, goal objective) {
 	out, outputs, start := n.forward(), len(n.offsets), 0
 	for _, l := range lessons {
 		scores, dOut := out[start:][:l.block.Rows*outputs], n.dOut[start:]
+		rows := l.Features(l.block)
 		for row := range l.block.Rows {
-			given := n.given(l.Features(l.block)[row*len(n.mean):], l.Words(l.block, int32(row)))
+			given := n.given(rows[row*len(n.mean):], l.Words(l.block, int32(row)))
 			for output := 1; output < outputs; output++ {
 				scores[row*outputs+output] += n.offsets[output] + given
 			}
@@ -226,17 +246,14 @@ func (g *gradient) moveWords(n *network, lessons []lesson, rate float32) {
 	if !n.words || rate == 0 {
 		return
 	}
-	outputs, dOut := len(n.offsets), n.dOut
+	slopes := g.wordSlopes
 	for _, l := range lessons {
-		for row := range l.block.Rows {
-			var slope float32
-			for _, d := range dOut[1:outputs] {
-				slope += d
-			}
-			if dOut = dOut[outputs:]; math.Abs(float64(slope)) > 1e-6 {
+		for row, slope := range slopes[:l.block.Rows] {
+			if math.Abs(float64(slope)) > 1e-6 {
 				nudgeWords(&n.weights, l.Words(l.block, int32(row)), -rate*slope)
 			}
 		}
+		slopes = slopes[l.block.Rows:]
 	}
 }
 

@@ -56,7 +56,7 @@ func TestThePolicyGradientMatchesFiniteDifferences(t *testing.T) {
 		n := g.networks[kind]
 		n.mlp.Init(rng, 1)
 		g.differentiate(n, lessons, objective{1, beta, math.MaxFloat32})
-		slopes := slices.Clone(n.backward(0))
+		slopes := slices.Clone(n.grad)
 		var miss, size float64
 		for _, i := range rng.Perm(len(slopes))[:200] {
 			was := n.mlp.Params[i]

@@ -34,7 +34,7 @@ func (l *linUCB) Learn(batch []*Rollout, done float64) {
 // favours retrieving an entry of unknown worth, and sparing one.
 func (l *linUCB) Explorer(*rand.Rand) Explorer {
 	if l.estimates == nil {
-		l.estimates, l.roots = compile(l.model(estimate)), nil
+		l.estimates, l.roots = compileLazily(l.estimated), nil
 		for _, k := range l.kinds {
 			l.roots = append(l.roots, k.rootLayer(l.Alpha))
 		}
@@ -61,8 +61,9 @@ func (k *linearKind) rootLayer(alpha float64) *nn.MLP {
 	for n, r := range tried {
 		scale := alpha * r.spread()
 		for i := range size { // the last row, the constant's, is the layer's bias
-			for j := i; j < size; j++ {
-				layer.Params[i*outputs+n*size+j] = float32(scale * r.root.At(i, j))
+			into := layer.Params[i*outputs+n*size:][i:size]
+			for j, value := range r.root.Data[i*size:][i:size] {
+				into[j] = float32(scale * value)
 			}
 		}
 	}

@@ -121,28 +121,26 @@ func (n *network) given(row []float32, words []uint16) float32 {
 	return n.weights.Sum(words)
 }
 
-// model shares the word weights with the networks.
-func (all networks) model() policy.Model {
-	m := policy.Model{}
-	for _, n := range all {
-		layers := make([]policy.Layer, len(n.mlp.Sizes)-1)
-		for i := range layers {
-			weights, bias := n.mlp.Layer(i)
-			layers[i] = policy.Layer{Weights: slices.Clone(weights), Bias: slices.Clone(bias)}
-		}
-		nn.Axpy(1, n.offsets, layers[len(layers)-1].Bias)
-		m[n.kind.String()] = n.scorer(layers, n.weights)
-		m[n.kind.String()].PerToken = n.kind == policy.Evict
+// scorerOf shares the word weights with the network.
+func (all networks) scorerOf(k policy.Kind) *policy.Scorer {
+	n := all[k]
+	layers := make([]policy.Layer, len(n.mlp.Sizes)-1)
+	for i := range layers {
+		weights, bias := n.mlp.Layer(i)
+		layers[i] = policy.Layer{Weights: slices.Clone(weights), Bias: slices.Clone(bias)}
 	}
-	return m
+	nn.Axpy(1, n.offsets, layers[len(layers)-1].Bias)
+	s := n.scorer(layers, n.weights)
+	s.PerToken = k == policy.Evict
+	return s
 }
 
 // Spec leaves out the kinds of decision that training never met.
 func (all networks) Spec() policy.Spec {
-	m := all.model()
+	m := policy.Model{}
 	for _, n := range all {
-		if !n.fitted {
-			delete(m, n.kind.String())
+		if n.fitted {
+			m[n.kind.String()] = all.scorerOf(n.kind)
 		}
 	}
 	return detach(m)
@@ -151,9 +149,8 @@ func (all networks) Spec() policy.Spec {
 // adopt takes over a model's weights, if it has the same features and layers
 // and uses no feature that is switched off here.
 func (all networks) adopt(start *policy.Spec) bool {
-	own := all.model()
 	for _, n := range all {
-		theirs, ours := start.Model[n.kind.String()], own[n.kind.String()]
+		theirs, ours := start.Model[n.kind.String()], all.scorerOf(n.kind)
 		sameSize := func(a, b policy.Layer) bool { return len(a.Bias) == len(b.Bias) }
 		switchedOff := slices.Contains(n.scale, 0) || !n.words
 		if start.Model == nil || start.Part(n.kind) != start || switchedOff ||
@@ -185,10 +182,14 @@ func (n *network) forward() []float32 {
 	return out
 }
 
-// backward returns the gradient for n.dOut, plus that of ½ l2 ‖weights‖².
-func (n *network) backward(l2 float32) []float32 {
-	n.grad = extend(n.grad[:0], len(n.mlp.Params))
+// backward adds the gradient for n.dOut to n.grad.
+func (n *network) backward() {
+	n.grad = extend(n.grad, len(n.mlp.Params)-len(n.grad))
 	n.mlp.Backward(&n.work, n.dOut, n.grad)
+}
+
+// step descends n.grad plus the gradient of ½ l2 ‖weights‖², and clears it.
+func (n *network) step(rate, l2 float32) {
 	gradient := nn.MLP{Sizes: n.mlp.Sizes, Params: n.grad}
 	for i := range len(n.mlp.Sizes) - 1 {
 		weights, _ := n.mlp.Layer(i)
@@ -197,7 +198,9 @@ func (n *network) backward(l2 float32) []float32 {
 			n.lean(l2, weights, into)
 		}
 	}
-	return n.grad
+	n.adam.Rate = rate
+	n.adam.Step(n.mlp.Params, n.grad)
+	clear(n.grad)
 }
 
 var informationColumn, userColumn = policy.Evict.Column("novelty.information"), policy.Evict.Column("form.user")
@@ -214,11 +217,6 @@ func (n *network) lean(l2 float32, weights, gradient []float32) {
 		gradient[informationColumn*units+unit] += l2 * n.prior / scale
 	}
 	gradient[userColumn*units+unit] -= l2 * weights[userColumn*units+unit]
-}
-
-func (n *network) step(rate, l2 float32) {
-	n.adam.Rate = rate
-	n.adam.Step(n.mlp.Params, n.backward(l2))
 }
 
 // nudgeWords changes weights so as to raise Sum(words) by amount.

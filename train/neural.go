@@ -98,7 +98,7 @@ type neural struct {
 
 func (l *neural) Explorer(*rand.Rand) Explorer {
 	if l.explorer == nil {
-		l.explorer = hedged(softmax(compile(l.model()), l.Temperature), l.Epsilon)
+		l.explorer = hedged(softmax(compileLazily(l.scorerOf), l.Temperature), l.Epsilon)
 	}
 	return l.explorer
 }
@@ -159,6 +159,7 @@ func (l *neural) fitKind(n *network, steps int, done float64) {
 	n.bypass()
 	for step := range steps {
 		l.descend(n, contests, wordRate)
+		n.backward()
 		n.step(pace*l.Rate, l2*strength)
 		n.bypass()
 		if step%shrinkEvery == 0 {

@@ -93,8 +93,10 @@ func learnPlain(b *testing.B, l Learner, g *plainGame, batch []*Rollout) {
 func BenchmarkPPO(b *testing.B) {
 	l := plainLearner(b, "ppo", map[string]any{
 		"hidden": []int{64, 64}, "epochs": 4, "minibatches": 8, "credit": "episode",
-		"gamma": 0.5, "lambda": 0.95, "clip": 0.2, "rate": 0.003, "entropy": 0.01, "l2": 0,
+		"gamma": 0.5, "lambda": 0.95, "clip": 0.2, "rate": 0.003, "entropy": 0.01, "l2": 0, "epsilon": 0,
 	})
+	// A learner starts out wary of the actions that remove an entry. Here none does, and the peer starts with no such view.
+	clear(l.(*ppo).networks[actorKind].offsets)
 	learnPlain(b, l, newPlainGame(actorKind), plainBatch(16, 128))
 }
 

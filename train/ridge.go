@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
@@ -68,10 +68,10 @@ type linearKind struct {
 
 // A ridge is one regression, over a standardised row and a constant.
 type ridge struct {
-	a               *mat.SymDense // λI + Σ w x xᵀ
-	b, theta        *mat.VecDense // Σ w y x, and A⁻¹ b
-	root            mat.TriDense  // R, where A⁻¹ = R Rᵀ
-	weight, squares float64       // Σ w, and Σ w y²
+	a               *mat.SymDense     // λI + Σ w x xᵀ
+	b, theta        []float64         // Σ w y x, and A⁻¹ b
+	root            blas64.Triangular // R, where A⁻¹ = R Rᵀ
+	weight, squares float64           // Σ w, and Σ w y²
 	removes         bool
 	lambda          float64
 
@@ -81,7 +81,7 @@ type ridge struct {
 }
 
 func newRidge(inputs int, lambda float64) *ridge {
-	r := &ridge{lambda: lambda, a: mat.NewSymDense(inputs+1, nil), b: mat.NewVecDense(inputs+1, nil), theta: mat.NewVecDense(inputs+1, nil)}
+	r := &ridge{lambda: lambda, a: mat.NewSymDense(inputs+1, nil), b: make([]float64, inputs+1), theta: make([]float64, inputs+1)}
 	for i := range inputs {
 		r.a.SetSym(i, i, lambda)
 	}
@@ -95,13 +95,17 @@ func (r *ridge) follow(moved shift) {
 	if n == 0 {
 		return
 	}
-	b, theta, total := r.b.RawVector().Data, r.theta.RawVector().Data, r.a.At(n, n)-1
+	b, theta, total := r.b, r.theta, r.a.At(n, n)-1
+	shrink := make([]float64, n) // a product is much faster than a division
+	for i, gain := range moved.gain {
+		shrink[i] = 1 / float64(gain)
+	}
 	for i := range n {
 		gain, offset, row := float64(moved.gain[i]), float64(moved.offset[i]), a.Data[i*a.Stride:][:n+1]
 		row[i] -= r.lambda
 		centred := row[n] - offset*total
 		for j := i; j < n; j++ {
-			row[j] = (row[j] - offset*a.Data[j*a.Stride+n] - float64(moved.offset[j])*centred) / (gain * float64(moved.gain[j]))
+			row[j] = (row[j] - offset*a.Data[j*a.Stride+n] - float64(moved.offset[j])*centred) * (shrink[i] * shrink[j])
 		}
 		row[i], row[n] = row[i]+r.lambda, centred/gain
 		b[i] = (b[i] - offset*b[n]) / gain
@@ -112,9 +116,11 @@ func (r *ridge) follow(moved shift) {
 
 // observe adds the outcome y for x with weight w, and returns the old estimate for x.
 func (r *ridge) observe(x []float32, y, w float64) (estimate float64) {
-	b, theta, root := r.b.RawVector().Data, r.theta.RawVector().Data, math.Sqrt(w)
+	b, theta, root := r.b, r.theta, math.Sqrt(w)
+	r.pending = append(r.pending, x...)
+	pending, b, theta := r.pending[len(r.pending)-len(x):], b[:len(x)], theta[:len(x)]
 	for i, value := range x {
-		r.pending = append(r.pending, float32(root)*value)
+		pending[i] = float32(root) * value
 		b[i] += w * y * float64(value)
 		estimate += theta[i] * float64(value)
 	}
@@ -150,14 +156,19 @@ func (r *ridge) solve() {
 	// LAPACK is called directly, since package mat also estimates condition
 	// numbers, which takes longer than the rest. A is positive definite by construction.
 	a := r.a.RawSymmetric()
-	a.Data = slices.Clone(a.Data)
-	if upper, ok := lapack64.Potrf(a); ok {
-		r.theta.CopyVec(r.b)
-		lapack64.Potrs(upper, blas64.General{Rows: a.N, Cols: 1, Stride: 1, Data: r.theta.RawVector().Data})
-		lapack64.Trtri(upper)
-		r.root.SetRawTriangular(upper)
+	a.Data = append(r.root.Data[:0], a.Data...)
+	var ok bool
+	if r.root, ok = lapack64.Potrf(a); !ok {
+		clear(r.root.Data) // rounding has got the better of it, so it keeps its estimate and does not explore
+		return
 	}
+	lapack64.Trtri(r.root)
+	copy(r.theta, r.b)
+	blas64.Trmv(blas.Trans, r.root, vectorOf(r.theta))
+	blas64.Trmv(blas.NoTrans, r.root, vectorOf(r.theta))
 }
+
+func vectorOf(x []float64) blas64.Vector { return blas64.Vector{N: len(x), Inc: 1, Data: x} }
 
 // spread is the root mean square of the outcomes.
 func (r *ridge) spread() float64 { return math.Sqrt(r.squares / r.weight) }
@@ -212,41 +223,41 @@ func (l *linear) observe(k *linearKind, x []float32, o observation, weight float
 	}
 }
 
-// model gives each arm the weights that theta returns, and the default action 0.
-func (l *linear) model(theta func(*ridge) mat.Vector) policy.Model {
-	m := policy.Model{}
-	for _, k := range l.kinds {
-		inputs, outputs := len(k.mean), len(k.arms)
-		layer := policy.Layer{Weights: make([]float32, inputs*outputs), Bias: make([]float32, outputs)}
-		for output, arm := range k.arms {
-			if arm == nil {
-				layer.Bias[output] = startingScore(k.kind, output)
-				if k.kind == policy.Evict {
-					layer.Weights[freedColumn*outputs+output] = 1
-				}
-				continue
+// scorerOf gives each arm the weights that theta returns, and the default action 0.
+func (l *linear) scorerOf(kind policy.Kind, theta func(*ridge) []float64) *policy.Scorer {
+	k := l.kinds[kind]
+	inputs, outputs := len(k.mean), len(k.arms)
+	layer := policy.Layer{Weights: make([]float32, inputs*outputs), Bias: make([]float32, outputs)}
+	for output, arm := range k.arms {
+		if arm == nil {
+			layer.Bias[output] = startingScore(kind, output)
+			if kind == policy.Evict {
+				layer.Weights[freedColumn*outputs+output] = 1
 			}
-			weights := theta(arm)
-			for i := range inputs {
-				layer.Weights[i*outputs+output] = float32(weights.AtVec(i))
-			}
-			layer.Bias[output] = float32(weights.AtVec(inputs))
-			if arm.removes && k.kind != policy.Evict {
-				layer.Bias[output] -= float32(l.Caution * arm.spread())
-			}
+			continue
 		}
-		m[k.kind.String()] = k.scorer([]policy.Layer{layer}, k.weights)
+		weights := theta(arm)
+		for i := range inputs {
+			layer.Weights[i*outputs+output] = float32(weights[i])
+		}
+		layer.Bias[output] = float32(weights[inputs])
+		if arm.removes && kind != policy.Evict {
+			layer.Bias[output] -= float32(l.Caution * arm.spread())
+		}
 	}
-	return m
+	return k.scorer([]policy.Layer{layer}, k.weights)
 }
 
-func estimate(r *ridge) mat.Vector { return r.theta }
+// estimated is the scorer with no exploration.
+func (l *linear) estimated(k policy.Kind) *policy.Scorer {
+	return l.scorerOf(k, func(r *ridge) []float64 { return r.theta })
+}
 
 func (l *linear) Spec() policy.Spec {
-	m := l.model(estimate)
+	m := policy.Model{}
 	for _, k := range l.kinds {
-		if !k.fitted {
-			delete(m, k.kind.String())
+		if k.fitted {
+			m[k.kind.String()] = l.estimated(k.kind)
 		}
 	}
 	return detach(m)

@@ -102,15 +102,7 @@ func (s *scaler) count(row []float32) {
 	if s.rows++; s.least == nil {
 		s.least, s.most = slices.Clone(row), slices.Clone(row)
 	}
-	for i, x := range row {
-		s.sum[i] += float64(x)
-		s.squares[i] += float64(x) * float64(x)
-		if x < s.least[i] {
-			s.least[i] = x
-		} else if x > s.most[i] {
-			s.most[i] = x
-		}
-	}
+	nn.Tally(row, s.least, s.most, s.sum, s.squares)
 }
 
 // add appends the standardised rows to x.

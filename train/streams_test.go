@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mempolicy/mempolicy/env"
 	"github.com/mempolicy/mempolicy/env/stream"
@@ -107,7 +107,7 @@ func TestARidgeFollowsTheScalerAsIfItHadSeenTheNewRows(t *testing.T) {
 	followed.solve()
 	followed.follow(moved)
 	followed.solve()
-	if fresh.solve(); !mat.EqualApprox(followed.theta, fresh.theta, 1e-6) {
+	if fresh.solve(); !floats.EqualApprox(followed.theta, fresh.theta, 1e-6) {
 		t.Errorf("θ is %v, want %v", followed.theta, fresh.theta)
 	}
 }

@@ -3,7 +3,9 @@ package train
 import (
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -23,15 +25,14 @@ type thompson struct{ *linear }
 // Explorer draws θ ~ N(A⁻¹b, α²σ²A⁻¹) once for the whole episode, since an entry
 // must be spared all the way to a question before it shows its worth.
 func (l thompson) Explorer(rng *rand.Rand) Explorer {
-	drawn := l.model(func(r *ridge) mat.Vector {
-		noise := mat.NewVecDense(r.theta.Len(), nil)
-		for i := range noise.Len() {
-			noise.SetVec(i, rng.NormFloat64())
+	draw := func(r *ridge) []float64 {
+		theta := make([]float64, len(r.theta))
+		for i := range theta {
+			theta[i] = l.Alpha * r.spread() * rng.NormFloat64()
 		}
-		var theta mat.VecDense
-		theta.MulVec(&r.root, noise)
-		theta.AddScaledVec(r.theta, l.Alpha*r.spread(), &theta)
-		return &theta
-	})
-	return l.explore(compile(drawn).Score)
+		blas64.Trmv(blas.NoTrans, r.root, vectorOf(theta))
+		floats.Add(theta, r.theta)
+		return theta
+	}
+	return l.explore(compileLazily(func(k policy.Kind) *policy.Scorer { return l.scorerOf(k, draw) }).Score)
 }

@@ -189,6 +189,9 @@ func standardiseAVX2(x, mean, scale []float32)
 func clampAVX2(x, out, least, most []float32)
 
 //go:noescape
+func tallyAVX2(x, least, most []float32, sum, squares []float64)
+
+//go:noescape
 func softmaxAVX2(logits, out []float32, cutoff float32)
 
 //go:noescape

@@ -13,6 +13,7 @@ func dotRowsAVX2(_, _, _ []float32, _ float32)         { panic(noKernels) }
 func axpyAVX2(_ float32, _, _ []float32)               { panic(noKernels) }
 func standardiseAVX2(_, _, _ []float32)                { panic(noKernels) }
 func clampAVX2(_, _, _, _ []float32)                   { panic(noKernels) }
+func tallyAVX2(_, _, _ []float32, _, _ []float64)      { panic(noKernels) }
 func softmaxAVX2(_, _ []float32, _ float32)            { panic(noKernels) }
 func adamAVX2(_ *adamStep, _, _, _, _ []float32)       { panic(noKernels) }
 func geluAVX2(_ []float32, _ *geluConstants)           { panic(noKernels) }

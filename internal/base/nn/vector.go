@@ -6,6 +6,9 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 )
 
+// lanes is how many floats fill a vector.
+const lanes = 8
+
 // Dot returns Σ a[i]·b[i].
 func Dot(a, b []float32) float32 {
 	checkLength("b", b, len(a))
@@ -36,7 +39,7 @@ func Standardise(x, mean, scale []float32) {
 		if len(mean) == 0 || len(x) < len(mean) {
 			panic("nn: x is not a whole number of rows")
 		}
-		if useAVX2 {
+		if useAVX2 && len(mean) >= lanes {
 			standardiseAVX2(x, mean, scale)
 			continue
 		}
@@ -53,7 +56,7 @@ func Clamp(x, out, least, most []float32) {
 	if len(least) == 0 || len(x)%len(least) != 0 {
 		panic("nn: x is not a whole number of rows")
 	}
-	if useAVX2 {
+	if useAVX2 && len(least) >= lanes {
 		clampAVX2(x, out, least, most)
 		return
 	}
@@ -61,6 +64,24 @@ func Clamp(x, out, least, most []float32) {
 		for i := range least {
 			out[i] = min(max(x[i], least[i]), most[i])
 		}
+	}
+}
+
+// Tally takes a row into the range, the sum and the sum of squares of each column.
+func Tally(row, least, most []float32, sum, squares []float64) {
+	checkLength("least", least, len(row))
+	checkLength("most", most, len(row))
+	sum, squares = sum[:len(row)], squares[:len(row)]
+	done := 0
+	if useAVX2 && len(row) >= 4 {
+		done = len(row) &^ 3
+		tallyAVX2(row[:done], least, most, sum, squares)
+	}
+	for i := done; i < len(row); i++ {
+		x := row[i]
+		least[i], most[i] = min(least[i], x), max(most[i], x)
+		sum[i] += float64(x)
+		squares[i] += float64(x) * float64(x)
 	}
 }
 

@@ -146,53 +146,94 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
 	VZEROUPPER
 	RET
 
-#define STANDARDISE(MOVE) \
-	MOVE((DI)(AX*4), Y0); \
-	MOVE((SI)(AX*4), Y1); \
-	MOVE((DX)(AX*4), Y2); \
-	VSUBPS Y1, Y0, Y0;    \
-	VMULPS Y2, Y0, Y0;    \
-	MOVE(Y0, (DI)(AX*4))
+#define STANDARDISE(at, result) \
+	VMOVUPS (DI)(at*4), result;         \
+	VSUBPS  (SI)(at*4), result, result; \
+	VMULPS  (DX)(at*4), result, result
 
 // func standardiseAVX2(x, mean, scale []float32)
+// A row has at least 8 values. Its last vector overlaps the one before, so it is read first and written last.
 TEXT ·standardiseAVX2(SB), NOSPLIT, $0-72
 	MOVQ x_base+0(FP), DI
 	MOVQ mean_base+24(FP), SI
 	MOVQ mean_len+32(FP), CX
 	MOVQ scale_base+48(FP), DX
-	SPLIT
-	EACH(STANDARDISE, loop, check, done)
+	SUBQ $8, CX
+	STANDARDISE(CX, Y1)
+	XORQ AX, AX
+
+loop:
+	STANDARDISE(AX, Y0)
+	VMOVUPS Y0, (DI)(AX*4)
+	ADDQ    $8, AX
+	CMPQ    AX, CX
+	JLT     loop
+	VMOVUPS Y1, (DI)(CX*4)
 	VZEROUPPER
 	RET
 
-#define CLAMP(MOVE) \
-	MOVE((R9)(AX*4), Y0); \
-	MOVE((SI)(AX*4), Y1); \
-	MOVE((DX)(AX*4), Y2); \
-	VMAXPS Y0, Y1, Y0;    \
-	VMINPS Y0, Y2, Y0;    \
-	MOVE(Y0, (DI)(AX*4))
+#define CLAMP(at) \
+	VMOVUPS (SI)(at*4), Y1;     \
+	VMOVUPS (DX)(at*4), Y2;     \
+	VMAXPS  (R9)(at*4), Y1, Y0; \
+	VMINPS  Y0, Y2, Y0;         \
+	VMOVUPS Y0, (DI)(at*4)
 
 // func clampAVX2(x, out, least, most []float32)
+// A row has at least 8 values. Its last vector overlaps the one before, since a masked store is slow.
 TEXT ·clampAVX2(SB), NOSPLIT, $0-96
 	MOVQ x_base+0(FP), R9
 	MOVQ x_len+8(FP), R10
 	MOVQ out_base+24(FP), DI
 	MOVQ least_base+48(FP), SI
-	MOVQ least_len+56(FP), CX
+	MOVQ least_len+56(FP), R11
 	MOVQ most_base+72(FP), DX
-	MOVQ CX, R11
-	SPLIT
+	LEAQ -8(R11), CX
 	JMP  next
 
 row:
-	EACH(CLAMP, loop, check, done)
+	XORQ AX, AX
+
+loop:
+	CLAMP(AX)
+	ADDQ $8, AX
+	CMPQ AX, CX
+	JLT  loop
+	CLAMP(CX)
 	LEAQ (R9)(R11*4), R9
 	LEAQ (DI)(R11*4), DI
 
 next:
 	SUBQ R11, R10
 	JGE  row
+	VZEROUPPER
+	RET
+
+// func tallyAVX2(x, least, most []float32, sum, squares []float64)
+// The length of x is a multiple of 4, and not 0.
+TEXT ·tallyAVX2(SB), NOSPLIT, $0-120
+	MOVQ x_base+0(FP), R9
+	MOVQ x_len+8(FP), CX
+	MOVQ least_base+24(FP), SI
+	MOVQ most_base+48(FP), DX
+	MOVQ sum_base+72(FP), DI
+	MOVQ squares_base+96(FP), BX
+	XORQ AX, AX
+
+loop:
+	VMOVUPS     (R9)(AX*4), X0
+	VMINPS      (SI)(AX*4), X0, X1
+	VMAXPS      (DX)(AX*4), X0, X2
+	VMOVUPS     X1, (SI)(AX*4)
+	VMOVUPS     X2, (DX)(AX*4)
+	VCVTPS2PD   X0, Y0
+	VADDPD      (DI)(AX*8), Y0, Y1
+	VMOVUPD     Y1, (DI)(AX*8)
+	VFMADD213PD (BX)(AX*8), Y0, Y0
+	VMOVUPD     Y0, (BX)(AX*8)
+	ADDQ        $4, AX
+	CMPQ        AX, CX
+	JLT         loop
 	VZEROUPPER
 	RET
 

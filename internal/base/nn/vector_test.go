@@ -30,6 +30,29 @@ func TestVectorsOfEveryLength(t *testing.T) {
 	})
 }
 
+func TestRangesOfEveryLength(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		rng := seeded(3)
+		for n := 1; n < 40; n++ {
+			a, b := guarded(t, normal(rng, n)), guarded(t, normal(rng, n))
+			least, most, sum, squares := guarded(t, slices.Clone(a)), guarded(t, slices.Clone(a)), make([]float64, n), make([]float64, n)
+			Tally(a, least, most, sum, squares)
+			Tally(b, least, most, sum, squares)
+			rows, out := guarded(t, normal(rng, 3*n)), guarded(t, make([]float32, 3*n))
+			Clamp(rows, out, least, most)
+			for i, v := range rows {
+				x, y := a[i%n], b[i%n]
+				if want := min(max(v, min(x, y)), max(x, y)); out[i] != want {
+					t.Fatalf("width %d: value %d is clamped to %v, want %v", n, i, out[i], want)
+				}
+				if x, y := float64(x), float64(y); sum[i%n] != x+y || squares[i%n] != x*x+y*y {
+					t.Fatalf("width %d: column %d has the sums %v and %v for %v and %v", n, i%n, sum[i%n], squares[i%n], x, y)
+				}
+			}
+		}
+	})
+}
+
 func TestSoftmaxHasSmallRelativeError(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		rng := seeded(2)

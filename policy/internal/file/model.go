@@ -56,12 +56,15 @@ func (w WordWeights) Sum(words []uint16) float32 {
 	if len(w) == 0 || len(words) == 0 {
 		return 0
 	}
-	table := (*[1 << 16]float32)(w)
-	var sum float32
-	for _, word := range words {
-		sum += table[word]
+	table, rest := (*[1 << 16]float32)(w), words
+	var a, b, c, d float32 // so that no addition waits for the one before
+	for ; len(rest) >= 4; rest = rest[4:] {
+		a, b, c, d = a+table[rest[0]], b+table[rest[1]], c+table[rest[2]], d+table[rest[3]]
 	}
-	return sum / float32(math.Sqrt(float64(len(words))))
+	for _, word := range rest {
+		a += table[word]
+	}
+	return (a + b + (c + d)) / float32(math.Sqrt(float64(len(words))))
 }
 
 // MarshalJSON writes only the weights that are not zero.
