@@ -13,18 +13,18 @@ from measure import CLONE, Bench, spend
 from pages import table
 from runs import number, run, sources, within
 
-MODEL = "google/flan-t5-base"
-CONTEXTS = "answers --set reward.sample=10"
+MODEL = "google/flan-t5-small"
+CONTEXTS = "answers --set reward.sample=15"
 SCORE = "locomo-f1"
 
 
 @contextmanager
-def served(model: str) -> Iterator[str]:
+def served(model: str, log: Path) -> Iterator[str]:
     """Serves the model on a free port, and yields its URL."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         host, port = free.getsockname()
     command = [sys.executable, str(CLONE / "scripts/cpu_models.py"), model, "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
             while server.poll() is None:
                 with socket.socket() as probe:
@@ -32,7 +32,7 @@ def served(model: str) -> Iterator[str]:
                         break
                 time.sleep(1)
             else:
-                raise SystemExit(f"{' '.join(command)} stopped before it served the model")
+                raise SystemExit(f"{' '.join(command)} stopped before it served the model; see {log}")
             yield f"http://{host}:{port}/v1"
         finally:
             server.terminate()
@@ -43,7 +43,7 @@ def readers(bench: Bench) -> str:
     settings = [f"--set=llm.{key}" for key in (f"model={Path(MODEL).name}", "max_tokens=32", "concurrency=16")]
 
     def answer(folder: Path) -> str:
-        with served(MODEL) as url:
+        with served(MODEL, folder / "server.log") as url:
             command = "answer", contexts.folder, "--scores", SCORE, "--out", folder / "answers", *settings
             spend(bench.program, *command, OPENAI_BASE_URL=url, OPENAI_API_KEY="unused")
         return (folder / "answers/scores.json").read_text(encoding="utf-8")
