@@ -35,7 +35,8 @@ class Row:
             verdict = f"at least {self.at_least:g}: {'met' if self.ratio >= self.at_least else '**missed**'}"
         elif self.at_most:
             verdict = f"at most {self.at_most:g}: {'met' if self.ratio <= self.at_most else '**missed**'}"
-        ratio = f"{'over ' if self.is_floor else ''}{self.ratio:.{2 if self.ratio < 100 else 0}f}"
+        digits = 4 if round(self.ratio, 2) in (self.at_least, self.at_most) else 2 if self.ratio < 100 else 0
+        ratio = f"{'over ' if self.is_floor else ''}{self.ratio:.{digits}f}"
         return f"| {self.what} | {self.first} | {self.second} | {ratio} | {verdict} |"
 
 

@@ -44,7 +44,7 @@ def readers(bench: Bench) -> str:
 
     def answer(folder: Path) -> str:
         with served(MODEL, folder / "server.log") as url:
-            command = "answer", contexts.folder, "--scores", SCORE, "--out", folder / "answers", *settings
+            command = ["answer", str(contexts.folder), "--scores", SCORE, "--out", str(folder / "answers"), *settings]
             spend(bench.program, *command, OPENAI_BASE_URL=url, OPENAI_API_KEY="unused")
         return (folder / "answers/scores.json").read_text(encoding="utf-8")
 

@@ -24,7 +24,6 @@ BOUNDED, UNBOUNDED = "[budget.memory=4096]", "[budget.memory=1000000]"
 ONE_SEED = "--set 'seeds=[1]'"
 CHANGES = {
     "`drift`": "staleness --set 'seeds=[1,2,3]' --only zep-style,neural-blind,neural",
-    "DyKnow": "dyknow --only zep-style,linucb-blind,linucb",
     "BEAM": f"beam-updates {ONE_SEED} --only shortest,neural-parts,neural-linked,builtin",
     "Memora": f"memora-updates {ONE_SEED} --only salience,neural,neural-linked,builtin",
 }
@@ -67,20 +66,10 @@ def conversations(bench: Bench) -> str:
 
 def leads(bench: Bench) -> str:
     runs = each(bench, HOME)
-    rules = ["the best rule", *(f"`{best_rule(one)}`" for one in runs.values())]
+    rules = ["the best rule", *(f"`{best_rule(one)}`: {scores(one[best_rule(one)])}" for one in runs.values())]
     names = [name for name in common(runs.values()) if runs["LoCoMo"][name].role == "learned"]
     rows = ([f"`{name}`", *(lead()(one[name]) for one in runs.values())] for name in names)
     return table(["lead in return", *runs], [rules, *rows])
-
-
-def whole_turns(bench: Bench) -> str:
-    rows = (
-        [title, f"`{name}`", scores(one[f"{name}-turns"]), scores(one[name])]
-        for title, one in each(bench, HOME).items()
-        for name in one.results.index
-        if f"{name}-turns" in one.results.index
-    )
-    return table(["return / success", "policy", "whole turns", "parts"], rows)
 
 
 def built_in(bench: Bench) -> str:
@@ -146,7 +135,8 @@ def headline(bench: Bench) -> str:
         }
         asked = by_episode(unseen, f"builtin@{stream}")["score.questions"]
         columns[f"{title}, {asked.sum():,.0f} questions"] = [success(*policy, asked) for policy in policies.values()]
-    return table(["evidence recall", *columns], zip(policies, *columns.values(), strict=True))
+    terms = "\n\nEvery memory holds 4,096 tokens, and the cells of a column are on the same held-out questions."
+    return table(["evidence recall", *columns], zip(policies, *columns.values(), strict=True)) + terms
 
 
 def by_episode(one: Run, name: str) -> pd.DataFrame:
@@ -171,7 +161,6 @@ LEAD = {"lead over the best rule": lead()}
 TABLES: dict[str, Callable[[Bench], str]] = {
     "conversations": conversations,
     "leads": leads,
-    "whole-turns": whole_turns,
     "meaning": leaderboard("locomo-embedding --baseline neural", SCORES | {"lead over `neural`": lead("baseline")}),
     "built-in": built_in,
     "transfer": transfer,
@@ -179,7 +168,6 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "staleness": staleness,
     "methods": leaderboard(FIELD, SCORES | LEAD),
     "tasks": leaderboard("tools", SCORES | TOKENS | LEAD),
-    "ablations": leaderboard("mem2evolve --baseline full", SCORES | TOKENS | {"lead over `full`": lead("baseline")}),
     "worlds": leaderboard("household", SCORES | {"steps": mean("extras.steps.value", ".1f")} | TOKENS | LEAD),
     "headline": headline,
 }
