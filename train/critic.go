@@ -15,6 +15,8 @@ type critic struct {
 	kinds []*criticKind
 	rng   *rand.Rand
 	unit  float32 // the size of a typical return, set from the first episode with any
+
+	x, dOut, grad []float32 // room
 }
 
 type criticKind struct {
@@ -80,23 +82,21 @@ func (c *critic) expect(r *Rollout, targets []float32) {
 	}
 }
 
-// learn descends the squared error, and forgets the states.
-func (c *critic) learn(epochs int, rate float32) {
+// learn descends the squared error, and forgets the states. It makes one pass, since more would fit the returns' noise.
+func (c *critic) learn(rate float32) {
 	const minibatch = 256
-	var x, dOut, grad []float32
 	for _, k := range c.kinds {
-		k.adam.Rate = rate
-		for epoch := 0; epoch < epochs && c.unit > 0; epoch++ {
+		if k.adam.Rate = rate; c.unit > 0 {
 			for picked := range slices.Chunk(c.rng.Perm(len(k.targets)), minibatch) {
-				x, dOut, grad = x[:0], dOut[:0], extend(grad[:0], len(k.mlp.Params))
+				c.x, c.dOut, c.grad = c.x[:0], c.dOut[:0], extend(c.grad[:0], len(k.mlp.Params))
 				for _, i := range picked {
-					x = append(x, k.states[i*k.mlp.Sizes[0]:][:k.mlp.Sizes[0]]...)
+					c.x = append(c.x, k.states[i*k.mlp.Sizes[0]:][:k.mlp.Sizes[0]]...)
 				}
-				for i, value := range k.mlp.Forward(&k.work, x, len(picked)) {
-					dOut = append(dOut, (value-k.targets[picked[i]]/c.unit)/float32(len(picked)))
+				for i, value := range k.mlp.Forward(&k.work, c.x, len(picked)) {
+					c.dOut = append(c.dOut, (value-k.targets[picked[i]]/c.unit)/float32(len(picked)))
 				}
-				k.mlp.Backward(&k.work, dOut, grad)
-				k.adam.Step(k.mlp.Params, grad)
+				k.mlp.Backward(&k.work, c.dOut, c.grad)
+				k.adam.Step(k.mlp.Params, c.grad)
 			}
 		}
 		k.states, k.targets = k.states[:0], k.targets[:0]

@@ -89,7 +89,7 @@ func learnPlain(b *testing.B, l Learner, g *plainGame, batch []*Rollout) {
 	b.ReportMetric(steps/b.Elapsed().Seconds(), "steps/s")
 }
 
-// Each of 4 epochs over 2,048 steps has 8 minibatches of 256, for the actor and for the critic.
+// Each of 4 epochs over 2,048 steps has 8 minibatches of 256. The critic makes one such pass.
 func BenchmarkPPO(b *testing.B) {
 	l := plainLearner(b, "ppo", map[string]any{
 		"hidden": []int{64, 64}, "epochs": 4, "minibatches": 8, "credit": "episode",

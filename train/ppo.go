@@ -69,6 +69,7 @@ func (l *ppo) creditByCritic(batch []*Rollout) {
 	if l.critic == nil {
 		l.critic = newCritic(l.networkOptions, l.rng)
 	}
+	var sum, choices float32
 	for n, r := range batch {
 		values := l.critic.values(r, l.networks)
 		var advantage float32
@@ -77,8 +78,15 @@ func (l *ppo) creditByCritic(batch []*Rollout) {
 			c := r.Choices[t]
 			advantage = c.Reward + l.Gamma*values[t+1] - values[t] + l.Gamma*l.options.Lambda*advantage
 			l.advantages[n][c.FirstOption+c.Taken], targets[t] = cmp.Or(r.Weight, 1)*advantage, advantage+values[t]
+			sum, choices = sum+advantage, choices+1
 		}
 		l.critic.expect(r, targets)
 	}
-	l.critic.learn(l.options.Epochs, l.Rate)
+	// The critic lags behind a policy that is improving, which would make every choice look good.
+	for n, r := range batch {
+		for _, c := range r.Choices {
+			l.advantages[n][c.FirstOption+c.Taken] -= cmp.Or(r.Weight, 1) * sum / choices
+		}
+	}
+	l.critic.learn(l.Rate)
 }

@@ -54,6 +54,11 @@ class Cost:
         words = self.output.split()
         return float(words[words.index(unit) - 1])
 
+    @property
+    def loop(self) -> float:
+        """The CPU seconds of a Go benchmark's loop, which on one core exceed neither its clock nor the process's."""
+        return min(self.cpu, self.metric("steps") / self.metric("steps/s"))
+
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)

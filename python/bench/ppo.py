@@ -1,4 +1,4 @@
-"""PPO's steps a second, beside Stable-Baselines3's. train/peers_test.go has the same problem."""
+"""PPO's time to a mean reward, beside Stable-Baselines3's. train/peers_test.go has the same problem."""
 
 import time
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
-from measure import Bench, Row, note
+from measure import Bench, Row
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
 
@@ -40,7 +40,7 @@ class Plain(VecEnv):
 
 
 def peer() -> tuple[float, float]:
-    """Returns steps a second, without the time to start, and their mean reward."""
+    """Returns the CPU seconds of learning, without the time to start, and the mean reward meanwhile."""
     torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)
     network, envs = {"net_arch": [64, 64], "activation_fn": torch.nn.ReLU}, Plain()
@@ -48,13 +48,24 @@ def peer() -> tuple[float, float]:
     model = PPO("MlpPolicy", envs, 0.003, policy_kwargs=network, seed=1, device="cpu", **settings)
     start = time.process_time()
     model.learn(BATCHES * ENVS * LENGTH)
-    return model.num_timesteps / (time.process_time() - start), envs.reward / envs.steps
+    return time.process_time() - start, float(envs.reward) / envs.steps
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    ours = theirs = 0.0
+    """Gives our side as many more batches as it needs for the peer's mean reward, and charges it for them."""
+    theirs, reward = peer()
+    for batches in range(BATCHES, 4 * BATCHES):
+        if (cost := bench.benchmark("train", "PPO", batches)).metric("reward") >= reward:
+            break
+    else:
+        raise SystemExit(f"our PPO never reached the peer's mean reward of {reward:.3f}")
+    ours = cost.loop
     for _ in range(bench.repeats):
-        cost, (rate, reward) = bench.benchmark("train", "PPO", BATCHES), peer()
-        ours, theirs = max(ours, cost.metric("steps") / cost.cpu), max(theirs, rate)
-    note(f"mean reward while learning, where chance is 0.17: ours {cost.metric('reward'):.2f}, the peer's {reward:.2f}")
-    yield Row("PPO steps/s", f"{ours:,.0f}", f"Stable-Baselines3: {theirs:,.0f}", ours / theirs, at_least=10)
+        ours, theirs = min(ours, bench.benchmark("train", "PPO", batches).loop), min(theirs, peer()[0])
+    yield Row(
+        f"PPO, CPU time to a mean reward of {reward:.2f}",
+        f"{ours:.2f} s, {cost.metric('steps'):,.0f} steps",
+        f"Stable-Baselines3: {theirs:.2f} s, {BATCHES * ENVS * LENGTH:,} steps",
+        theirs / ours,
+        at_least=15,
+    )

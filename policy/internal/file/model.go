@@ -166,6 +166,9 @@ func (s *Scorer) compile(k contract.Kind) network {
 		}
 	}
 	n := network{net: net, words: s.Words, actions: sizes[len(sizes)-1], freed: -1}
+	for output, a := range k.Actions() {
+		n.outputs[a] = output
+	}
 	if s.PerToken {
 		n.freed = k.Column(feature.Freed)
 	}
@@ -184,6 +187,7 @@ type network struct {
 	net         *nn.MLP
 	words       WordWeights
 	actions     int
+	outputs     [8]int    // by action
 	freed       int       // the column that is added to every score, or −1
 	least, most []float32 // of each column, or nil
 }
@@ -198,9 +202,9 @@ func (p *networks) Score(d *contract.Decision, out []float32) {
 	if scored := len(m.Outputs) / n.actions; scored < len(d.Words) {
 		n.scoreRows(d, m, scored)
 	}
-	for i, c := range d.Candidates {
-		if output := d.Kind.Output(c.Action); output < n.actions {
-			out[i] = m.Outputs[c.Row*n.actions+output]
+	for i := range d.Candidates {
+		if c := &d.Candidates[i]; n.outputs[c.Action] < n.actions {
+			out[i] = m.Outputs[c.Row*n.actions+n.outputs[c.Action]]
 		} else {
 			out[i] = math.MaxFloat32 // a model that knows only whole turns shortens first, as the rules do
 		}
