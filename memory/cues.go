@@ -6,6 +6,7 @@ package memory
 type cueIndex struct {
 	before, after, within, pieces index
 
+	around  bool       // some search has asked for the words around entries
 	states  []cueState // by slot
 	waiting []*Entry
 }
@@ -26,21 +27,31 @@ func (x *cueIndex) add(e *Entry) {
 func (x *cueIndex) remove(e *Entry) {
 	state := &x.states[e.slot]
 	if state.indexed {
-		for _, each := range [...]*index{&x.before, &x.after, &x.within, &x.pieces} {
-			each.remove(e.slot)
+		if x.pieces.remove(e.slot); x.around {
+			x.before.remove(e.slot)
+			x.after.remove(e.slot)
+			x.within.remove(e.slot)
 		}
 	}
 	state.wanted, state.indexed = false, false
 }
 
-func (x *cueIndex) catchUp() {
+func (x *cueIndex) catchUp(entries []*Entry, around bool) {
+	if around && !x.around {
+		for _, e := range entries {
+			x.remove(e)
+			x.add(e)
+		}
+		x.around = true
+	}
 	for _, e := range x.waiting {
 		state := &x.states[e.slot]
 		if state.listed, state.indexed = false, state.wanted; state.wanted {
-			x.before.addCues(e.slot, &e.Before)
-			x.after.addCues(e.slot, &e.After)
-			x.within.addCues(e.slot, &e.Within)
-			x.pieces.add(e.slot, e.Doc.Pieces)
+			if x.pieces.add(e.slot, e.Doc.Pieces); x.around {
+				x.before.addCues(e.slot, &e.Before)
+				x.after.addCues(e.slot, &e.After)
+				x.within.addCues(e.slot, &e.Within)
+			}
 		}
 	}
 	x.waiting = x.waiting[:0]

@@ -97,7 +97,7 @@ func (s *Store) SearchAmong(q Query, keep func(*Entry) bool, hits []Hit) []Hit {
 	}
 	s.catchUp()
 	if q.Neighbours > 0 || q.Pieces {
-		s.cues.catchUp()
+		s.cues.catchUp(s.entries, q.Neighbours > 0)
 	}
 	wanted := func(slot int32) bool {
 		return (q.Kinds == 0 || q.Kinds&(1<<s.tags[slot].kind) != 0) && (keep == nil || keep(s.slots[slot]))

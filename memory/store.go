@@ -127,6 +127,7 @@ func (s *Store) Reset() {
 	for len(s.entries) > 0 {
 		s.Remove(s.entries[len(s.entries)-1].ID)
 	}
+	s.cues.around = false
 }
 
 // Twin returns the oldest entry of the same kind, role and text as draft, or nil.

@@ -52,6 +52,8 @@ type derived struct {
 	lines []*Doc
 	trim  sync.Once
 	terse *Doc
+	boil  sync.Once
+	gist  string
 	// folded, if set, stands in for the terse form.
 	folded    *Doc
 	read      sync.Once

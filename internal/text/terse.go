@@ -107,9 +107,18 @@ func Contains(a, b *Doc) bool {
 	if len(content) == 0 || slices.ContainsFunc(content, func(t Term) bool { return !a.Has(t.ID) }) {
 		return false
 	}
-	speaker, long := Spoken(a.Text)
-	other, short := Spoken(b.Text)
-	return speaker == other && strings.Contains(gist(long), gist(short))
+	speaker, _ := Spoken(a.Text)
+	other, _ := Spoken(b.Text)
+	return speaker == other && strings.Contains(a.gist(), b.gist())
+}
+
+func (d *Doc) gist() string {
+	_, said := Spoken(d.Text)
+	if d.derived == nil {
+		return gist(said)
+	}
+	d.derived.boil.Do(func() { d.derived.gist = gist(said) })
+	return d.derived.gist
 }
 
 // gist is the words that Terse might keep, each between spaces. It keeps the
