@@ -24,7 +24,7 @@ func anchors(page []byte) (all []string) {
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	links := 0
-	for _, pattern := range []string{"*.md", "docs/*.md", "docs/guides/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		pages, _ := filepath.Glob(pattern)
 		for _, page := range pages {
 			text, err := os.ReadFile(page)
