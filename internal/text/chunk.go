@@ -93,8 +93,11 @@ func findChunk(s string, key uint64) *chunk {
 		}
 	}
 	c := readChunk(s)
-	c.key = key
-	pair[1].Store(pair[0].Swap(c))
+	// A long chunk seldom comes again, and in a script without spaces it may be a whole message.
+	const mostBytes, mostWords = 48, 4
+	if c.key = key; len(s) <= mostBytes && len(c.words) <= mostWords {
+		pair[1].Store(pair[0].Swap(c))
+	}
 	return c
 }
 

@@ -43,6 +43,15 @@ func TestAnAnalysersPastChangesNothing(t *testing.T) {
 	})
 }
 
+func TestAMessageWithoutSpacesIsNotKeptAsAChunk(t *testing.T) {
+	for s, kept := range map[string]bool{"Lisbon,": true, "我住在北京的一个小院子里": false} {
+		var r chunkReader
+		if first := r.read(s)[0]; (r.read(s)[0] == first) != kept {
+			t.Errorf("%q: kept should be %t", s, kept)
+		}
+	}
+}
+
 func TestSpellings(t *testing.T) {
 	for s, want := range map[string][]string{
 		"I'm 42, e-mail": {"I", "m", "42", "e", "mail"},

@@ -36,18 +36,22 @@ def from_python(lines: list[str], best: list[int]) -> tuple[float, float]:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    """The peer learns after every decision. In a run, our bandits refit between episodes."""
     lines, best = problem()
-    ours, theirs = dict.fromkeys(["LinUCB", "Thompson"], 0.0), 0.0
+    batches = {("LinUCB", 256): 2000, ("Thompson", 256): 2000, ("LinUCB", 1): 5000}
+    ours, theirs = dict.fromkeys(batches, 0.0), 0.0
     for _ in range(bench.repeats):
-        costs = {name: bench.benchmark("train", f"{name}Every256", 2000) for name in ours}
-        ours = {name: max(ours[name], cost.metric("steps") / cost.loop) for name, cost in costs.items()}
+        for (name, every), times in batches.items():
+            cost = bench.benchmark("train", f"{name}Every{every}", times)
+            ours[name, every] = max(ours[name, every], cost.metric("steps") / cost.loop)
         rate, reward = from_python(lines, best)
         theirs = max(theirs, rate)
-    for name, rate in ours.items():
+    for (name, every), rate in ours.items():
+        earned = bench.benchmark("train", f"{name}Every{every}", LIVE // every).metric("reward")
         yield Row(
-            f"`{name.lower()}`, decisions a second",
-            f"{rate:,.0f}, reward {costs[name].metric('reward'):.2f}",
-            f"Vowpal Wabbit from Python: {theirs:,.0f}, reward {reward:.2f}",
+            f"`{name.lower()}` refitted every {every}: decisions a second, and mean reward over {LIVE:,}",
+            f"{rate:,.0f}, {earned:.2f}",
+            f"Vowpal Wabbit from Python: {theirs:,.0f}, {reward:.2f}",
             rate / theirs,
-            at_least=20,
+            at_least=20 if every > 1 else None,
         )

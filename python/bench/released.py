@@ -24,15 +24,15 @@ def measure(bench: Bench) -> Iterator[Row]:
         seconds = f"{ours.cpu:,.0f} s", f"commit {COMMIT}: {theirs.cpu:,.0f} s"
         if config == "quickstart":
             yield Row("`quickstart`, CPU time", *seconds, ours.cpu / theirs.cpu, at_most=0.5)
-            yield returns(ours, theirs)
         else:
             what = f"`{config}` on parts, beside whole turns, CPU time"
             yield Row(what, *seconds, ours.cpu / theirs.cpu, at_most=1)
+        yield returns(ours, theirs, 1 if config == "quickstart" else None)
 
 
-def returns(ours: Run, theirs: Run) -> Row:
+def returns(ours: Run, theirs: Run, target: float | None) -> Row:
     learners = list(theirs.results.index[theirs.results.role == "learned"])
     now, then = ([one[name]["test.return"] for name in learners] for one in (ours, theirs))
     what = f"… the returns of {', '.join(f'`{name}`' for name in learners)}, and their lowest ratio"
     lowest = min(new / old for new, old in zip(now, then, strict=True))
-    return Row(what, ", ".join(map(number, now)), ", ".join(map(number, then)), lowest, at_least=1)
+    return Row(what, ", ".join(map(number, now)), ", ".join(map(number, then)), lowest, at_least=target)
