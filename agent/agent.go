@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
+	"github.com/mempolicy/mempolicy/internal/agent/controls"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -30,7 +31,14 @@ type Agent struct {
 	rating  *float32
 	writing writing
 	desk    tasks.Desk
-	apart   func(*memory.Entry) bool // or nil
+}
+
+func init() {
+	controls.Of = func(agent any) *controls.Controls {
+		a := agent.(*Agent)
+		return &controls.Controls{Core: &a.core, Desk: &a.desk,
+			Apply: a.Apply, AskAmong: a.askAmong, Cost: a.cost, Rehearse: a.rehearse, Put: a.put, EraseOnly: a.eraseOnly}
+	}
 }
 
 // A Transcript is the searchable record of every message, outside the budget.
@@ -62,7 +70,7 @@ func (a *Agent) Reset(settings policy.Settings, transcript Transcript) error {
 	a.history, a.transcript, a.writing = history{}, transcript, writing{}
 	a.arrival.waiting, a.recall.deferred = nil, false
 	a.desk.Reset(c)
-	a.Expect(nil)
+	c.Builder.Expect(nil)
 	return nil
 }
 
@@ -71,10 +79,6 @@ func New(settings policy.Settings, transcript Transcript) (*Agent, error) {
 	a := new(Agent)
 	return a, a.Reset(settings, transcript)
 }
-
-// Expect says that p alone will take the decisions to come, until Reset. The features
-// that p is known to ignore are then left out, which makes the built-in rules much faster.
-func (a *Agent) Expect(p policy.Policy) { a.core.Builder.Expect(p) }
 
 // Store returns the agent's memory. Change it only while nothing is pending. A
 // watcher does not hear of changes made that way.

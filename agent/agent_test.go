@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )

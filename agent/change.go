@@ -1,6 +1,6 @@
 package agent
 
-import "github.com/mempolicy/mempolicy/agent/internal/core"
+import "github.com/mempolicy/mempolicy/internal/agent/core"
 
 type (
 	// A Change is one edit of a memory: it has the entries Removed, and the one Added
@@ -27,28 +27,3 @@ const (
 // Watch has the agent tell watch of each edit just before it is made. The change
 // and its entries are valid only during the call. A watcher outlasts Reset.
 func (a *Agent) Watch(watch func(Change)) { a.core.Watch = watch }
-
-// Pin keeps the policy from changing an entry, or lets it again. It does nothing if the entry is not held.
-func (a *Agent) Pin(id uint64, pinned bool) error {
-	c := &a.core
-	if c.Pending != nil {
-		return ErrPending
-	}
-	if e := c.Store.Get(id); e != nil && e.Pinned != pinned {
-		next := c.Revise(e)
-		next.Pinned = pinned
-		c.Commit(next, Removal{Entry: e, Cause: Revised})
-	}
-	return nil
-}
-
-// Withdraw removes an entry that feedback has called out of date, unless it is pinned or gone.
-func (a *Agent) Withdraw(id uint64) error {
-	if a.core.Pending != nil {
-		return ErrPending
-	}
-	if e := a.core.Store.Get(id); e != nil && !e.Pinned {
-		a.core.Remove(e, Withdrawn)
-	}
-	return nil
-}

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -14,12 +14,12 @@ import (
 // it, pinned or not, its words among its neighbours' cues and in the counts, and the
 // previous turn if that was it. The transcript, and what a writer has heard, are the
 // caller's to erase.
-func (a *Agent) Erase(doc *memory.Doc, events []int) error { return a.EraseOnly(doc, events, nil) }
+func (a *Agent) Erase(doc *memory.Doc, events []int) error { return a.eraseOnly(doc, events, nil) }
 
-// EraseOnly is Erase that loses nothing that other messages said. An entry that also
+// eraseOnly is Erase that loses nothing that other messages said. An entry that also
 // stands for another message is made again from that one's text, which message returns,
 // or nil if it is gone. An eviction may then be pending.
-func (a *Agent) EraseOnly(doc *memory.Doc, events []int, message func(event int) *memory.Doc) error {
+func (a *Agent) eraseOnly(doc *memory.Doc, events []int, message func(event int) *memory.Doc) error {
 	c := &a.core
 	if c.Pending != nil {
 		return ErrPending
@@ -40,7 +40,7 @@ func (a *Agent) EraseOnly(doc *memory.Doc, events []int, message func(event int)
 	if h := &a.history; h.Previous != nil && h.Previous.Hash == doc.Hash {
 		h.Previous, h.Cues = nil, memory.Cues{}
 	}
-	c.Context, a.recall.resident = c.Context[:0], nil
+	c.ClearContext()
 	c.OfferEviction()
 	return uncount(&a.core.Counts, doc, len(events))
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -29,7 +30,7 @@ func (h *history) receive(s *policy.State, turn *memory.Entry, session int) memo
 	cues := rarestWords(turn.Doc, &s.Counts)
 	for i := 0; h.Previous != nil && i <= h.PreviousParts; i++ {
 		if e := s.Store.Get(h.PreviousID + uint64(i)); e != nil {
-			e.Arrival.Next = describeTurn(turn.Doc, sharedRarity(turn.Doc, e.Doc, &s.Counts))
+			e.Arrival.Next = core.DescribeTurn(turn.Doc, sharedRarity(turn.Doc, e.Doc, &s.Counts))
 			s.Store.SetCues(e, e.Before, cues)
 			policy.Describe(e)
 		}
@@ -41,7 +42,7 @@ func (h *history) receive(s *policy.State, turn *memory.Entry, session int) memo
 func (h *history) relate(s *policy.State, draft *memory.Entry) {
 	draft.Arrival.Session, draft.Arrival.Position = h.Session, h.Position
 	if h.Previous != nil {
-		draft.Arrival.Previous, draft.Before = describeTurn(h.Previous, sharedRarity(draft.Doc, h.Previous, &s.Counts)), h.Cues
+		draft.Arrival.Previous, draft.Before = core.DescribeTurn(h.Previous, sharedRarity(draft.Doc, h.Previous, &s.Counts)), h.Cues
 	}
 	measureNovelty(draft, &s.Counts)
 }
@@ -69,13 +70,6 @@ func sharedRarity(a, b *memory.Doc, counts *memory.Counts) (shared float32) {
 		shared += counts.Rarity(t.ID)
 	}
 	return shared
-}
-
-func describeTurn(d *memory.Doc, shared float32) memory.Turn {
-	return memory.Turn{
-		Tokens: d.Tokens, Shared: shared, Asks: d.Marks[text.Questions] > 0,
-		FirstPerson: int(d.Marks[text.FirstPerson]), SecondPerson: int(d.Marks[text.SecondPerson]),
-	}
 }
 
 // measureNovelty compares draft with the earlier turns.

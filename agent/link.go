@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/pair"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
@@ -23,11 +23,7 @@ func isJudged(e *memory.Entry) bool {
 	return e.Kind == memory.Fact && e.Size <= 128 && e.Role != "assistant"
 }
 
-// SetApart has isApart say which entries are about something else than the latest
-// message, whatever their words. The two are then never linked.
-func (a *Agent) SetApart(isApart func(*memory.Entry) bool) { a.apart = isApart }
-
-func (a *Agent) isApart(e *memory.Entry) bool { return a.apart != nil && a.apart(e) }
+func (a *Agent) isApart(e *memory.Entry) bool { return a.core.Apart != nil && a.core.Apart(e) }
 
 // judge gives a.hits the pair model's verdicts, and keeps the nearest few and those that would be linked.
 func (a *Agent) judge(draft *memory.Entry, nearest int) {
@@ -98,7 +94,7 @@ func (a *Agent) followLinks() {
 		if chance == 0 {
 			continue
 		}
-		for _, newer := range a.WithNewer(old.Entry)[1:] {
+		for _, newer := range a.core.WithNewer(old.Entry)[1:] {
 			at := slices.IndexFunc(a.hits, func(h memory.Hit) bool { return h.Entry == newer })
 			if at < 0 {
 				at, a.hits = len(a.hits), append(a.hits, memory.Hit{})
@@ -111,7 +107,7 @@ func (a *Agent) followLinks() {
 	}
 	for i := range a.hits {
 		if h := &a.hits[i]; h.Entry.Arrival.OutdatedBy[0].ID != 0 {
-			h.Covered = covered(a.recall.query.Doc, h.Entry, a.WithNewer(h.Entry)[1:])
+			h.Covered = covered(a.recall.query.Doc, h.Entry, a.core.WithNewer(h.Entry)[1:])
 		}
 	}
 	if followed {
@@ -142,21 +138,15 @@ func covered(question *memory.Doc, older *memory.Entry, newer []*memory.Entry) f
 	return spokenOf / max(asked, 1)
 }
 
-// WithNewer returns entries, and then the newer ones that no context has them without. If
-// the latest question was asked among some entries only, links are followed among those.
-func (a *Agent) WithNewer(entries ...*memory.Entry) []*memory.Entry {
-	return a.core.Store.WithNewer(slices.Clip(entries), a.recall.keep)
-}
-
-// Cost returns what an entry would take of the latest question's budget as the first
+// cost returns what an entry would take of the latest question's budget as the first
 // retrieved. An outdated one pays for its newer ones too.
-func (a *Agent) Cost(e *memory.Entry) int { return a.costBeside(e, nil) }
+func (a *Agent) cost(e *memory.Entry) int { return a.costBeside(e, nil) }
 
 func (a *Agent) costBeside(e *memory.Entry, shown []*memory.Entry) (cost int) {
 	if !isLinked(e) {
 		return a.recall.costOf(e)
 	}
-	for _, needed := range a.WithNewer(e) {
+	for _, needed := range a.core.WithNewer(e) {
 		if !slices.Contains(shown, needed) {
 			cost += a.recall.costOf(needed)
 		}
@@ -166,7 +156,7 @@ func (a *Agent) costBeside(e *memory.Entry, shown []*memory.Entry) (cost int) {
 
 // discount takes off the hits' costs what the context has paid for already.
 func (a *Agent) discount() {
-	r, shown := &a.recall, a.WithNewer(a.core.Context...)
+	r, shown := &a.recall, a.core.WithNewer(a.core.Context...)
 	for _, i := range r.left {
 		if e := a.hits[i].Entry; isLinked(e) {
 			r.costs[i] = a.costBeside(e, shown)

@@ -140,15 +140,15 @@ func TestTheOlderEntryDoesNotOutliveTheNewer(t *testing.T) {
 	}
 
 	k = linking(t, 100, "My locker code is 4410.", "My locker code is now 7725.")
-	k.settle(k.Withdraw(k.Store().Entries()[1].ID))
+	k.settle(k.core.Withdraw(k.Store().Entries()[1].ID))
 	k.wants("after a withdrawal it holds", textsIn(k.Store().Entries()))
 
 	k = linking(t, 100, twoFacts, newRent)
-	k.settle(k.Withdraw(k.Store().Entries()[1].ID))
+	k.settle(k.core.Withdraw(k.Store().Entries()[1].ID))
 	k.wants("with a second fact in the older entry it holds", textsIn(k.Store().Entries()), twoFacts)
 
 	k = linking(t, 100, oldRent, newRent, newestRent)
-	k.settle(k.Withdraw(k.Store().Entries()[1].ID))
+	k.settle(k.core.Withdraw(k.Store().Entries()[1].ID))
 	k.wants("without the middle of a chain it shows", k.shownWith(oldRent, 100), oldRent, newestRent)
 
 	k = linking(t, 100, oldRent, newRent)

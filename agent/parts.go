@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 )
@@ -50,7 +51,7 @@ func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
 	c, in, h := &a.core, &a.arrival, &a.history
 	in.cut = slices.DeleteFunc(a.cut(in.cut, m), a.wasRecalled)
 	in.parts = slices.Grow(in.parts[:0], len(in.cut))[:len(in.cut)]
-	place := memory.Place{Parts: len(in.cut), Message: describeTurn(m.Doc, m.Arrival.Rarity), TimeWords: int(m.Doc.Marks[text.TimeWord])}
+	place := memory.Place{Parts: len(in.cut), Message: core.DescribeTurn(m.Doc, m.Arrival.Rarity), TimeWords: int(m.Doc.Marks[text.TimeWord])}
 	for i, p := range in.cut {
 		doc, question := a.own(m.Role, m.Doc, p.Doc), []text.Part(nil)
 		if len(in.cut) == 1 && h.answeredBy(m) {

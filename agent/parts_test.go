@@ -45,7 +45,7 @@ func (k *talk) say(role, text string) {
 
 func (k *talk) erase(event int) {
 	k.t.Helper()
-	k.settle(k.EraseOnly(k.said[event-1], []int{event}, func(event int) *memory.Doc { return k.said[event-1] }))
+	k.settle(k.eraseOnly(k.said[event-1], []int{event}, func(event int) *memory.Doc { return k.said[event-1] }))
 }
 
 func (k *talk) expect(want ...string) {

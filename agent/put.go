@@ -3,28 +3,17 @@ package agent
 import (
 	"slices"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// Hear is Observe with no decision. It returns the whole message as an entry, for Put.
-func (a *Agent) Hear(m Message) (*memory.Entry, error) {
-	m.NoDraft = true
-	if _, err := a.Observe(m); err != nil {
-		return nil, err
-	}
-	whole := new(memory.Entry)
-	whole.CopyFrom(&a.core.Draft)
-	return whole, nil
-}
-
-// Put is an edit that the caller has decided on, not the policy. It removes the entries with
+// put is an edit that the caller has decided on, not the policy. It removes the entries with
 // the IDs replaced, pinned or not, and adds facts. Each keeps its ID, which must then be free, or is
 // given the next if that is 0. Each absorbs an entry with the same text. With no
 // facts, what the removed entries outdated stays. An eviction may then be pending.
-func (a *Agent) Put(facts []*memory.Entry, replaced []uint64) error {
+func (a *Agent) put(facts []*memory.Entry, replaced []uint64) error {
 	c := &a.core
 	if c.Pending != nil {
 		return ErrPending

@@ -22,8 +22,6 @@ type recall struct {
 	budget   int
 	costs    []int // of each hit
 	cost     func(*memory.Entry) int
-	keep     func(*memory.Entry) bool
-	resident []*memory.Entry // shown whatever the policy retrieves
 	lookedUp []memory.Hit
 }
 
@@ -43,11 +41,11 @@ func (a *Agent) Ask(query *memory.Doc) error {
 // AskWithin is Ask with its own context budget, to which each entry is charged
 // what cost says, or its size if cost is nil.
 func (a *Agent) AskWithin(query *memory.Doc, budget int, cost func(*memory.Entry) int) error {
-	return a.AskAmong(query, budget, cost, nil)
+	return a.askAmong(query, budget, cost, nil)
 }
 
-// AskAmong is AskWithin among the entries that keep accepts, or all if it is nil.
-func (a *Agent) AskAmong(query *memory.Doc, budget int, cost func(*memory.Entry) int, keep func(*memory.Entry) bool) error {
+// askAmong is AskWithin among the entries that keep accepts, or all if it is nil.
+func (a *Agent) askAmong(query *memory.Doc, budget int, cost func(*memory.Entry) int, keep func(*memory.Entry) bool) error {
 	if a.core.Pending != nil {
 		return ErrPending
 	}
@@ -59,7 +57,8 @@ func (a *Agent) AskAmong(query *memory.Doc, budget int, cost func(*memory.Entry)
 			r.query.Topics, r.query.Related = relatedWeight, new(pair.Related(query))
 		}
 	}
-	r.budget, r.cost, r.keep, r.resident, a.core.Context = budget, cost, keep, nil, a.core.Context[:0]
+	r.budget, r.cost, a.core.Among = budget, cost, keep
+	a.core.ClearContext()
 	if s.Embedding != "" && a.searches() {
 		if query.Vector == nil {
 			return fmt.Errorf("the policy needs embeddings from the model %s, and the query has none", s.Embedding)
@@ -82,18 +81,18 @@ func (a *Agent) searches() bool {
 func (a *Agent) search() {
 	c, r := &a.core, &a.recall
 	if w := a.writing.writer; w != nil {
-		r.resident = w.Resident(r.query.Doc, &c.Store)
-		if r.keep != nil {
-			r.resident = slices.DeleteFunc(slices.Clone(r.resident), func(e *memory.Entry) bool { return !r.keep(e) })
+		c.Resident = w.Resident(r.query.Doc, &c.Store)
+		if c.Among != nil {
+			c.Resident = slices.DeleteFunc(slices.Clone(c.Resident), func(e *memory.Entry) bool { return !c.Among(e) })
 		}
-		for _, e := range r.resident {
+		for _, e := range c.Resident {
 			r.budget = max(0, r.budget-r.costOf(e))
 		}
 	}
 	if c.Room = r.budget; !a.searches() {
 		return
 	}
-	a.hits = c.Store.SearchAmong(r.query, r.keep, a.hits)
+	a.hits = c.Store.SearchAmong(r.query, c.Among, a.hits)
 	a.leaveRoomForTheUser()
 	a.followLinks()
 	if c.Settings.Lookup {
@@ -106,12 +105,12 @@ func (a *Agent) search() {
 // Context returns the entries retrieved for the latest query, in the order chosen, then the newer
 // ones that those are linked to, and then a writer's resident ones. They are valid until the next event.
 func (a *Agent) Context() []*memory.Entry {
-	return append(a.WithNewer(a.core.Context...), a.recall.resident...)
+	return append(a.core.WithNewer(a.core.Context...), a.core.Resident...)
 }
 
-// Rehearse returns those of some dropped entries that the latest query would have
+// rehearse returns those of some dropped entries that the latest query would have
 // found within the context budget, had they been held. It changes nothing.
-func (a *Agent) Rehearse(dropped []*memory.Entry) (found []uint64) {
+func (a *Agent) rehearse(dropped []*memory.Entry) (found []uint64) {
 	store, room := &a.core.Store, a.recall.budget
 	for _, e := range dropped {
 		store.Add(e)
@@ -136,7 +135,7 @@ func (a *Agent) applyLookup(c policy.Candidate) (effect Effect) {
 		effect.Spent = a.core.Settings.LookupPrice
 		r.lookedUp = a.transcript.Search(r.query, r.lookedUp)
 		for _, found := range r.lookedUp {
-			if r.keep != nil && !r.keep(found.Entry) {
+			if a.core.Among != nil && !a.core.Among(found.Entry) {
 				continue
 			}
 			same := func(h memory.Hit) bool { return h.Entry.Doc.Hash == found.Entry.Doc.Hash }
@@ -158,8 +157,8 @@ func (a *Agent) offerHits(held int) {
 	r.left, r.costs = r.left[:0], r.costs[:0]
 	for i := range a.hits {
 		e := a.hits[i].Entry
-		cost := a.Cost(e)
-		if slices.ContainsFunc(r.resident, func(shown *memory.Entry) bool { return shown.Doc.Hash == e.Doc.Hash }) {
+		cost := a.cost(e)
+		if slices.ContainsFunc(a.core.Resident, func(shown *memory.Entry) bool { return shown.Doc.Hash == e.Doc.Hash }) {
 			cost = math.MaxInt
 		}
 		r.left, r.costs = append(r.left, i), append(r.costs, cost)
@@ -209,7 +208,7 @@ func (a *Agent) leaveRoomForTheUser() {
 	if others <= limit/4 {
 		return
 	}
-	r.lookedUp = a.core.Store.SearchAmong(r.query, func(e *memory.Entry) bool { return isUser(e.Role) && (r.keep == nil || r.keep(e)) }, r.lookedUp)
+	r.lookedUp = a.core.Store.SearchAmong(r.query, func(e *memory.Entry) bool { return isUser(e.Role) && (a.core.Among == nil || a.core.Among(e)) }, r.lookedUp)
 	others = max(limit/4, limit-len(r.lookedUp))
 	a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool { return isUser(h.Entry.Role) })
 	a.hits = append(a.hits[:others], r.lookedUp[:limit-others]...)

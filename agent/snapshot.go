@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 )
 
 type (
@@ -19,11 +19,6 @@ type (
 	Step = tasks.Step
 	// A Verdict is an opinion of a result, formed without the right answer.
 	Verdict = tasks.Verdict
-
-	// An Assignment is a task of one step that someone else does, with the policy's choices for it.
-	Assignment = tasks.Assignment
-	// A Report is how an Assignment went.
-	Report = tasks.Report
 
 	// A Workshop is what an agent does tasks with.
 	Workshop = tasks.Workshop
@@ -68,10 +63,7 @@ func (a *Agent) Equip(w Workshop) { a.desk.Equip(w) }
 
 // Attempt starts on a task. Once nothing is pending, Result has the answer and
 // Context the entries used. Nothing is remembered until Grade.
-func (a *Agent) Attempt(ctx context.Context, t *Task) error {
-	a.recall.resident = nil
-	return a.desk.Attempt(ctx, t)
-}
+func (a *Agent) Attempt(ctx context.Context, t *Task) error { return a.desk.Attempt(ctx, t) }
 
 // Result returns the work on the latest task, or nil.
 func (a *Agent) Result() *Result { return a.desk.Result() }
@@ -88,23 +80,3 @@ func (a *Agent) Grade(ctx context.Context, r *Result, right bool) (Bill, error) 
 // prunes those that have failed at least twice and more often than they worked.
 // Each effect names an entry that is gone, as Merged or Removed.
 func (a *Agent) Consolidate() ([]Effect, error) { return a.desk.Consolidate() }
-
-// Assign is Attempt for a task that someone else does. Once nothing is pending,
-// the assignment has the policy's choices. The workshop needs only a Runner.
-func (a *Agent) Assign(ctx context.Context, t *Assignment) error {
-	a.recall.resident = nil
-	return a.desk.Assign(ctx, t)
-}
-
-// Report is Grade for an assignment, at any later time. If the policy wants a failed tool
-// mended and the report brings none, t.Mending is set, and the rest waits for a second report.
-func (a *Agent) Report(ctx context.Context, t *Assignment, r *Report) error {
-	return a.desk.Report(ctx, t, r)
-}
-
-// Tests returns the examples that a new tool for an assignment must get right, beside its own.
-func (a *Agent) Tests(t *Assignment) []Example { return a.desk.Tests(t) }
-
-// EraseTask removes an assignment that arrived at the given events: the entries
-// that come from it or hold any of its examples, and a tool's note of having failed on it.
-func (a *Agent) EraseTask(t *Assignment, events []int) error { return a.desk.Erase(t, events) }

@@ -25,7 +25,7 @@ func (e *Env) PlayCutoffs(ctx context.Context, ep *Episode, config Config, rule 
 		}
 	}
 	step, err := e.Reset(ctx, ep, config)
-	e.agent.Expect(rule)
+	e.controls.Builder.Expect(rule)
 	for retrieving := 0; err == nil && step.Decision != nil; {
 		d := step.Decision
 		if d.Kind != policy.Recall {

@@ -10,6 +10,7 @@ import (
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/agent/llm"
 	"github.com/mempolicy/mempolicy/agent/method/writer"
+	"github.com/mempolicy/mempolicy/internal/agent/controls"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -33,6 +34,7 @@ type Env struct {
 	config     Config
 	episode    *Episode
 	agent      agent.Agent
+	controls   *controls.Controls // the agent's
 	transcript memory.Store
 
 	at int // position of the current event
@@ -55,7 +57,6 @@ type Env struct {
 	rating     float32
 	trajectory *Trajectory // nil unless recording
 	watch      func(agent.Change)
-	posts      func(agent.Change) // post, bound once
 
 	// These are room, kept between questions.
 	sources []int
@@ -76,16 +77,16 @@ type Step struct {
 
 // Reset starts an episode and returns its first step.
 func (e *Env) Reset(ctx context.Context, ep *Episode, config Config) (Step, error) {
+	if e.controls == nil {
+		e.controls = controls.Of(&e.agent)
+		e.agent.Watch(e.post)
+	}
 	e.transcript.Reset()
 	if err := e.agent.Reset(config.Settings, &e.transcript); err != nil {
 		return Step{}, err
 	}
 	e.config, e.episode, e.trajectory = config, ep, nil
 	e.at, e.finish, e.unbilled = -1, nil, 0
-	if e.posts == nil {
-		e.posts = e.post
-	}
-	e.agent.Watch(e.posts)
 	e.positions = append(slices.Grow(e.positions[:0], len(ep.Events)+1), -1)
 	e.ledger.reset(len(ep.Events))
 	if e.lent {
@@ -238,7 +239,7 @@ func (e *Env) Outcome() *Outcome {
 // Play plays a whole episode, taking p's best choice every time.
 func (e *Env) Play(ctx context.Context, ep *Episode, config Config, p policy.Policy) (*Outcome, error) {
 	step, err := e.Reset(ctx, ep, config)
-	e.agent.Expect(p)
+	e.controls.Builder.Expect(p)
 	for err == nil && step.Decision != nil {
 		step, err = e.Step(ctx, step.Decision.Best(p))
 	}

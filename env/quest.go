@@ -8,6 +8,7 @@ import (
 
 	"github.com/mempolicy/mempolicy/agent"
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/internal/agent/player"
 	"github.com/mempolicy/mempolicy/internal/evolve"
 	"github.com/mempolicy/mempolicy/internal/world"
 	"github.com/mempolicy/mempolicy/policy"
@@ -17,7 +18,7 @@ import (
 type questPlay struct {
 	*stream.Quest // nil unless the current event is one
 	world         stream.World
-	player        agent.Player
+	player        player.Player
 	scripted      world.Scripted
 	model         *evolve.Actor // nil if the scripted actor plays
 	answer        Answer
@@ -58,7 +59,7 @@ func (e *Env) startQuest(ctx context.Context, event *stream.Event) (err error) {
 	q.Quest, q.questCredit = event.Task.Quest, questCredit{stakes: q.stakes[:0]}
 	q.answer = Answer{Event: e.at, CanBeStale: len(q.Outdated) > 0}
 	e.positions, e.finish = append(e.positions, e.at), (*Env).act
-	q.player.Begin(&e.agent, event.Text, first.Text, first.Commands, q.Luck)
+	q.player.Begin(e.controls, event.Text, first.Text, first.Commands, q.Luck)
 	return nil
 }
 

@@ -44,7 +44,7 @@ func (e *Env) rehearse(scheme *markScheme) {
 	if ghosts == nil {
 		return
 	}
-	for _, id := range e.agent.Rehearse(ghosts) {
+	for _, id := range e.controls.Rehearse(ghosts) {
 		a := e.ledger.account(id)
 		earned := e.lineOf(scheme, e.pieceOf(a.ghost))
 		a.missed = line{a.missed.gain + earned.gain, a.missed.cost + earned.cost}

@@ -1,7 +1,5 @@
 package memory
 
-import "slices"
-
 // A Link names a newer entry, and the probability that it has made an older one out of date.
 type Link struct {
 	ID     uint64  `json:"id,omitempty"`
@@ -20,19 +18,3 @@ type Change struct {
 
 // Outdates is the probability that the older is no longer true.
 func (c Change) Outdates() float32 { return c.Replaces + c.Withdraws }
-
-// WithNewer appends to entries those that they are linked to, and theirs in turn, each once.
-// Unless keep is nil, it passes over those that keep refuses.
-func (s *Store) WithNewer(entries []*Entry, keep func(*Entry) bool) []*Entry {
-	for i := 0; i < len(entries); i++ {
-		for _, link := range entries[i].Arrival.OutdatedBy {
-			if link.ID == 0 || slices.ContainsFunc(entries, func(e *Entry) bool { return e.ID == link.ID }) {
-				continue
-			}
-			if newer := s.Get(link.ID); newer != nil && (keep == nil || keep(newer)) {
-				entries = append(entries, newer)
-			}
-		}
-	}
-	return entries
-}

@@ -115,7 +115,7 @@ func (s *scope) setAlways(entries []*memory.Entry, always bool) error {
 		if always == s.always[id] {
 			continue
 		}
-		if err := s.agent.Pin(id, always); err != nil {
+		if err := s.controls.Pin(id, always); err != nil {
 			return err
 		}
 		if s.edited[id] = true; always {
@@ -228,7 +228,7 @@ func (s *scope) keep(ctx context.Context, facts []fact, replaced []uint64, cause
 	}
 	made, err := s.decide(ctx)
 	for i := 0; i < len(loose) && err == nil; i++ {
-		err = s.agent.Pin(loose[i].ID, false)
+		err = s.controls.Pin(loose[i].ID, false)
 	}
 	return made, err
 }
@@ -237,7 +237,7 @@ func (s *scope) keep(ctx context.Context, facts []fact, replaced []uint64, cause
 func (s *scope) put(entries []*memory.Entry, replaced []uint64, cause string) error {
 	defer func() { s.cause = "" }()
 	s.cause = cause
-	return s.agent.Put(entries, replaced)
+	return s.controls.Put(entries, replaced)
 }
 
 func (s *scope) embedEntry(ctx context.Context, e *memory.Entry) error {

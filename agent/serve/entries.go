@@ -149,7 +149,7 @@ func (m *Memory) Pin(ctx context.Context, name, id string, pinned bool) (Entry, 
 		}
 		for i, e := range entries {
 			id := e.ID
-			if err := s.agent.Pin(id, pinned); err != nil {
+			if err := s.controls.Pin(id, pinned); err != nil {
 				return Entry{}, err
 			}
 			entries[i] = s.agent.Store().Get(id)

@@ -51,7 +51,7 @@ func (s *scope) erase(ctx context.Context, text string) (events []int, err error
 		events = append(events, repeat.Event)
 	}
 	var unread error
-	err = s.agent.EraseOnly(memory.Analyse(text), events, func(event int) *memory.Doc {
+	err = s.controls.EraseOnly(memory.Analyse(text), events, func(event int) *memory.Doc {
 		line, err := s.db.MessageAt(s.Name, event)
 		if unread = cmp.Or(unread, err); line == nil || line.Erased {
 			return nil

@@ -153,7 +153,7 @@ func (s *scope) learn(ctx context.Context, line *database.Recall, before databas
 		// A later repeat of the text has made it current again, as has a correction.
 		isCorrected := shown.Hash != 0 && e.Doc.Hash != shown.Hash && e.Form != memory.Terse
 		if slices.Contains(now.Stale, shown.Entry) && e.Event() <= shown.Event && !isCorrected {
-			if err := s.agent.Withdraw(e.ID); err != nil {
+			if err := s.controls.Withdraw(e.ID); err != nil {
 				return err
 			}
 		}

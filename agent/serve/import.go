@@ -104,7 +104,7 @@ func (b *batch) adopt(ctx context.Context, m *Memory, exported []Entry) error {
 		e.Pinned, e.Usage.Uses = x.Pinned || x.Always, x.Uses
 		entries = append(entries, e)
 	}
-	if err := b.agent.Put(nil, idsOfEntries(b.agent.Store().Entries())); err != nil {
+	if err := b.controls.Put(nil, idsOfEntries(b.agent.Store().Entries())); err != nil {
 		return err
 	}
 	b.departures = nil
@@ -121,7 +121,7 @@ func (b *batch) adopt(ctx context.Context, m *Memory, exported []Entry) error {
 }
 
 func (b *batch) putExported(entries []*memory.Entry) error {
-	if err := b.agent.Put(entries, nil); err != nil {
+	if err := b.controls.Put(entries, nil); err != nil {
 		return err
 	}
 	if pinned := b.pinnedTokens(); pinned > b.policy.Memory {

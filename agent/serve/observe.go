@@ -166,12 +166,16 @@ func (b *batch) deliver(ctx context.Context, m Message, line *database.Message, 
 		return err
 	}
 	b.note(line)
-	whole, err := b.agent.Hear(message)
-	if err == nil && whole.Doc.Vector == nil { // only its clauses may have one
-		err = b.embedEntry(ctx, whole)
-	}
-	if err != nil {
+	message.NoDraft = true
+	if _, err := b.agent.Observe(message); err != nil {
 		return err
+	}
+	whole := new(memory.Entry)
+	whole.CopyFrom(&b.controls.Draft)
+	if whole.Doc.Vector == nil { // only its clauses may have one
+		if err := b.embedEntry(ctx, whole); err != nil {
+			return err
+		}
 	}
 	f := b.heirOf(whole, old)
 	f.always = f.always || m.Always

@@ -102,7 +102,7 @@ func (s *scope) standing(q Query, budget int) (shown []*memory.Entry, room, left
 	store := s.agent.Store()
 	room = budget
 	for _, id := range slices.Backward(slices.Sorted(maps.Keys(s.always))) {
-		group := slices.DeleteFunc(store.WithNewer([]*memory.Entry{store.Get(id)}, nil), func(e *memory.Entry) bool { return slices.Contains(shown, e) })
+		group := slices.DeleteFunc(s.controls.Follow([]*memory.Entry{store.Get(id)}, nil), func(e *memory.Entry) bool { return slices.Contains(shown, e) })
 		cost := 0
 		for _, e := range group {
 			cost += q.cost(e)
@@ -148,10 +148,10 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if err != nil {
 		return nil, err
 	}
-	if err := s.agent.AskAmong(query[0], x.Lottery.Budget, f.offer, f.keep); err != nil {
+	if err := s.controls.AskAmong(query[0], x.Lottery.Budget, f.offer, f.keep); err != nil {
 		return nil, err
 	}
-	x.Cost = s.agent.Cost
+	x.Cost = s.controls.Cost
 	if _, err := s.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -181,7 +181,7 @@ func (s *scope) retrieve(ctx context.Context, line *database.Recall, x *trace.Ex
 	if x.Settings.LinkChanges { // a lottery's costs are fixed, whereas the agent charges once for a newer entry
 		_, x.Lottery.Picks = x.Replay(line.Query, s.policy.scorer)
 	}
-	shown = s.agent.WithNewer(x.Context()...)
+	shown = s.controls.WithNewer(x.Context()...)
 	line.Trace, err = x.Encode()
 	return shown, err
 }

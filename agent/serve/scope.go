@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/agent/controls"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -23,6 +24,7 @@ type scope struct {
 	metrics    *metrics
 	policy     *activePolicy
 	agent      *agent.Agent
+	controls   *controls.Controls // the agent's
 	transcript transcript
 	ids        map[int]string               // by event, of at least the messages that entries come from
 	labels     map[int]database.Labels      // likewise, of those that have any
@@ -133,7 +135,8 @@ func (m *Memory) load(ctx context.Context, name string) (*scope, error) {
 		return nil, err
 	}
 	s.agent.Watch(s.watch)
-	s.agent.SetApart(func(e *memory.Entry) bool { return s.isApart(e, s.agent.Clock()) })
+	s.controls = controls.Of(s.agent)
+	s.controls.Apart = func(e *memory.Entry) bool { return s.isApart(e, s.agent.Clock()) }
 	if s.Bookmark != nil {
 		m.metrics.loads.Inc()
 		for _, e := range state.Entries {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -60,7 +61,7 @@ const (
 // A taskState is what the database holds of a task. It names entries and copies
 // none, so that erasing one task leaves nothing of it in another.
 type taskState struct {
-	agent.Assignment
+	tasks.Assignment
 	Success *bool `json:"success,omitempty"` // nil until its outcome comes
 	Mended  bool  `json:"mended,omitempty"`  // its mending has had an outcome
 
@@ -94,9 +95,9 @@ func (m *Memory) BeginTask(ctx context.Context, name string, t Task) (Plan, erro
 
 // assign has the policy choose for a new task, and returns the message that stands for it.
 func (s *scope) assign(ctx context.Context, m *Memory, t Task) (state *taskState, line database.Message, err error) {
-	state = &taskState{Assignment: agent.Assignment{Request: t.Request, Examples: t.Examples}, id: t.ID}
+	state = &taskState{Assignment: tasks.Assignment{Request: t.Request, Examples: t.Examples}, id: t.ID}
 	s.agent.Equip(agent.Workshop{Runner: m.newRunner()})
-	if err := s.agent.Assign(ctx, &state.Assignment); err != nil {
+	if err := s.controls.Desk.Assign(ctx, &state.Assignment); err != nil {
 		return nil, line, err
 	}
 	line = database.Message{Event: state.Event, ID: t.ID, Role: database.TaskRole, Text: t.text(), Time: s.now, Session: s.Session, Arrived: s.now}
@@ -227,5 +228,5 @@ func (s *scope) eraseTask(line *database.Message) (events []int, err error) {
 	for _, repeat := range slices.DeleteFunc(repeats, func(m database.Message) bool { return m.Role != database.TaskRole }) {
 		events = append(events, repeat.Event)
 	}
-	return events, s.agent.EraseTask(&state.Assignment, events)
+	return events, s.controls.Desk.Erase(&state.Assignment, events)
 }

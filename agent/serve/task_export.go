@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mempolicy/mempolicy/agent"
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/sandbox"
@@ -78,7 +77,7 @@ func (b *batch) adoptTasks(ctx context.Context, m *Memory, logged []LoggedTask) 
 		if err != nil {
 			return err
 		}
-		state.Assignment, state.Success = agent.Assignment{Request: t.Request, Examples: t.Examples, Event: state.Event}, t.Success
+		state.Assignment, state.Success = tasks.Assignment{Request: t.Request, Examples: t.Examples, Event: state.Event}, t.Success
 		b.unsaved[t.ID], b.change.Tasks = &line, append(b.change.Tasks, state.row(&line))
 		for _, x := range t.Left {
 			e, err := m.entryFromTask(x, state.Event)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/agent"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/internal/database"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -61,7 +62,7 @@ func (m *Memory) FinishTask(ctx context.Context, name string, o Outcome) (Receip
 		}
 		s.ids[state.Event] = state.id
 		s.agent.Equip(agent.Workshop{Runner: m.newRunner()})
-		if err := s.agent.Report(ctx, &state.Assignment, report); err != nil {
+		if err := s.controls.Desk.Report(ctx, &state.Assignment, report); err != nil {
 			return Receipt{}, err
 		}
 		if _, err := s.decide(ctx); err != nil {
@@ -75,9 +76,9 @@ func (m *Memory) FinishTask(ctx context.Context, name string, o Outcome) (Receip
 	})
 }
 
-func (m *Memory) reportOf(o *Outcome) (_ *agent.Report, err error) {
+func (m *Memory) reportOf(o *Outcome) (_ *tasks.Report, err error) {
 	const mostApproaches, longestApproach = 32, 64
-	r := &agent.Report{Right: o.Success, Silent: o.Silent, Tokens: o.Tokens}
+	r := &tasks.Report{Right: o.Success, Silent: o.Silent, Tokens: o.Tokens}
 	switch {
 	case o.Tokens < 0:
 		return nil, refuse(ErrInvalid, "tokens is %d; use 0 or more", o.Tokens)
@@ -122,7 +123,7 @@ func (s *scope) receiptOf(state *taskState) Receipt {
 		}
 	}
 	if old := s.agent.Store().Get(state.Tool); old != nil && state.Mending != nil {
-		r.Next = &Plan{TaskID: state.id + mendSuffix, Action: "replace", Tool: offer(old), Lessons: []Lesson{}, Tests: s.agent.Tests(&state.Assignment)}
+		r.Next = &Plan{TaskID: state.id + mendSuffix, Action: "replace", Tool: offer(old), Lessons: []Lesson{}, Tests: s.controls.Desk.Tests(&state.Assignment)}
 		if state.Mending.Action == policy.Update {
 			r.Next.Action, r.Next.Tool.Source = "repair", assetOf(old).Tool.Source
 		}

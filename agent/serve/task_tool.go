@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mempolicy/mempolicy/agent"
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
 	"github.com/mempolicy/mempolicy/agent/method"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/internal/base/secrets"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
@@ -85,7 +85,7 @@ func (m *Memory) TryTool(ctx context.Context, name, taskID string, t NewTool, in
 		if !open {
 			return nil, refuse(ErrConflict, "task %.40q has had its outcome; try the tool for an open one", taskID)
 		}
-		tests = s.agent.Tests(&state.Assignment)
+		tests = s.controls.Desk.Tests(&state.Assignment)
 		return state, nil
 	})
 	if err != nil {

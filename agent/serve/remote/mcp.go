@@ -34,10 +34,9 @@ type MCPOptions struct {
 	Also []string
 }
 
-// A Lender calls use with a memory, which stays open until use returns.
-type Lender func(ctx context.Context, use func(*serve.Memory) error) error
+type lender func(ctx context.Context, use func(*serve.Memory) error) error
 
-func lenderOf(m *serve.Memory) Lender {
+func lenderOf(m *serve.Memory) lender {
 	return func(_ context.Context, use func(*serve.Memory) error) error { return use(m) }
 }
 
@@ -48,7 +47,8 @@ func MCP(m *serve.Memory, scope string) *mcp.Server {
 }
 
 // NewMCP is [MCP] with a choice of tools, on a memory that need not be open between calls.
-func NewMCP(lend Lender, o MCPOptions) (*mcp.Server, error) {
+// lend calls use with a memory, which stays open until use returns.
+func NewMCP(lend func(ctx context.Context, use func(*serve.Memory) error) error, o MCPOptions) (*mcp.Server, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (o MCPOptions) check() error {
 	return nil
 }
 
-func (o MCPOptions) server(lend Lender) *mcp.Server {
+func (o MCPOptions) server(lend lender) *mcp.Server {
 	version := "unknown"
 	if build, ok := debug.ReadBuildInfo(); ok {
 		version = build.Main.Version

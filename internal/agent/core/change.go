@@ -94,3 +94,27 @@ func Inherit(heir, earlier *memory.Entry) {
 	heir.Extracts = slices.DeleteFunc(slices.Insert(heir.Extracts, 0, earlier.Extracts...), func(x memory.Extract) bool { return x.Event < heir.Sources[0] })
 	heir.Extracts = slices.Delete(heir.Extracts, 0, max(0, len(heir.Extracts)-2*MostSources))
 }
+
+// Pin keeps the policy from changing an entry, or lets it again. It does nothing if the entry is not held.
+func (c *Core) Pin(id uint64, pinned bool) error {
+	if c.Pending != nil {
+		return ErrPending
+	}
+	if e := c.Store.Get(id); e != nil && e.Pinned != pinned {
+		next := c.Revise(e)
+		next.Pinned = pinned
+		c.Commit(next, Removal{Entry: e, Cause: Revised})
+	}
+	return nil
+}
+
+// Withdraw removes an entry that feedback has called out of date, unless it is pinned or gone.
+func (c *Core) Withdraw(id uint64) error {
+	if c.Pending != nil {
+		return ErrPending
+	}
+	if e := c.Store.Get(id); e != nil && !e.Pinned {
+		c.Remove(e, Withdrawn)
+	}
+	return nil
+}

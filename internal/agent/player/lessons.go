@@ -1,9 +1,9 @@
-package agent
+package player
 
 import (
 	"slices"
 
-	"github.com/mempolicy/mempolicy/agent/internal/tasks"
+	"github.com/mempolicy/mempolicy/internal/agent/tasks"
 	"github.com/mempolicy/mempolicy/internal/base/memo"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/internal/world"
@@ -39,7 +39,7 @@ func (p *Player) relevance() tasks.Measure {
 		entry *memory.Entry
 	}
 	var leads, looks []dated
-	for _, e := range p.agent.core.Store.Entries() {
+	for _, e := range p.agent.Store.Entries() {
 		note := world.Read(e.Doc.Text)
 		for _, lead := range note.Leads {
 			if p.goal.Seeks(lead.Thing) {
@@ -86,7 +86,7 @@ func (p *Player) offerLesson(lesson world.Lesson, won bool) {
 		role = task.Record
 	}
 	draft := &task.Asset{For: []*task.Subtask{subtaskOf(lesson.About)}, Hints: lesson.Places, Failed: lesson.Whole && !won, Effort: p.log.Steps}
-	p.agent.desk.OfferLesson(role, note.Doc, draft, func(e *memory.Entry, asset *task.Asset) (l task.Likeness, _ bool) {
+	p.agent.Desk.OfferLesson(role, note.Doc, draft, func(e *memory.Entry, asset *task.Asset) (l task.Likeness, _ bool) {
 		if e.Role != role {
 			return l, false
 		}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -75,7 +75,7 @@ func (d *Desk) made(ctx context.Context, a *Assignment, report *Report, tests []
 	return work, nil
 }
 
-// Report is Grade for an assignment. If the policy wants a failed tool mended
+// Report is Grade for an assignment, at any later time. If the policy wants a failed tool mended
 // and the report brings none, a.Mending is set, and the rest waits for a second report.
 func (d *Desk) Report(ctx context.Context, a *Assignment, report *Report) (err error) {
 	switch {

@@ -1,10 +1,12 @@
-package agent
+// Package player is an agent's side of tasks in a world.
+package player
 
 import (
 	"context"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/controls"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/base/hash"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/internal/text"
@@ -16,11 +18,11 @@ import (
 // patience is how many steps of only moving and looking make a player stuck.
 const patience = 6
 
-// A Player is an agent's side of tasks in a world. The agent's memory holds the lessons. Beside
+// A Player takes an agent through one task at a time. The agent's memory holds the lessons. Beside
 // it is a working memory of observations, which lasts for one task and shares the context budget
 // with the lessons being read. After Begin, Advance and Finish, Apply choices until nothing is Pending.
 type Player struct {
-	agent   *Agent
+	agent   *controls.Controls
 	working core.Core
 	agenda  []func()
 
@@ -34,12 +36,12 @@ type Player struct {
 }
 
 // Begin starts a task for an agent that has nothing pending, and offers lessons for it.
-func (p *Player) Begin(a *Agent, goal, observation string, commands []string, luck uint64) {
-	a.core.Clock++
-	a.core.Context, a.recall.resident = a.core.Context[:0], nil
+func (p *Player) Begin(a *controls.Controls, goal, observation string, commands []string, luck uint64) {
+	a.Clock++
+	a.ClearContext()
 	w := &p.working
 	w.Store.Reset()
-	w.Settings, w.Clock, w.Pending = a.core.Settings, 0, nil
+	w.Settings, w.Clock, w.Pending = a.Settings, 0, nil
 	w.Settings.Parts = true // so that an eviction may shorten, which is to fold
 	p.agent, p.agenda, p.read, p.luck = a, nil, p.read[:0], luck
 	p.subtask, p.goal = subtaskOf(goal), world.ReadGoal(goal)
@@ -53,14 +55,14 @@ func (p *Player) Pending() *policy.Decision {
 	if p.Working() {
 		return p.working.Pending
 	}
-	return p.agent.Pending()
+	return p.agent.Pending
 }
 
 // Working reports whether a decision on the working memory is pending.
 func (p *Player) Working() bool { return p.working.Pending != nil }
 
 // Apply takes the pending decision's candidate at index choice, which must be one.
-func (p *Player) Apply(ctx context.Context, choice int) (effect Effect, err error) {
+func (p *Player) Apply(ctx context.Context, choice int) (effect core.Effect, err error) {
 	w := &p.working
 	switch d := w.Pending; {
 	case d == nil:
@@ -88,7 +90,7 @@ func (p *Player) resume() {
 
 // Context returns the lessons being read and the observations held, as View has them.
 func (p *Player) Context() (lessons, past []*memory.Entry) {
-	return p.agent.core.Context, p.working.Store.Entries()
+	return p.agent.Context, p.working.Store.Entries()
 }
 
 // View returns all that an actor may know, valid until the next call.
@@ -108,7 +110,7 @@ func (p *Player) View() *world.View {
 
 // Discard takes a lesson out of the context for the rest of the task.
 func (p *Player) Discard(lesson *memory.Entry) {
-	c := &p.agent.core
+	c := p.agent.Core
 	p.read, c.Context = append(p.read, lesson), slices.DeleteFunc(c.Context, func(e *memory.Entry) bool { return e == lesson })
 }
 
@@ -132,7 +134,7 @@ func (p *Player) Advance(command, observation string, commands []string) {
 }
 
 func (p *Player) offerObservation(line string) {
-	c, w := &p.agent.core, &p.working
+	c, w := p.agent.Core, &p.working
 	w.Settings.Memory = c.Settings.Context
 	for _, lesson := range c.Context {
 		w.Settings.Memory -= lesson.Size
@@ -146,7 +148,7 @@ func (p *Player) offerObservation(line string) {
 	e := w.Start(&w.Draft, memory.Fact, doc)
 	c.LastID, e.Form, e.Role = e.ID, memory.Part, "tool"
 	// It is described as a reply to the goal, with every word as rare as any other.
-	e.Arrival = memory.Arrival{Position: p.log.Steps, Rarity: float32(len(doc.Content())), Previous: describeTurn(goal, 0)}
+	e.Arrival = memory.Arrival{Position: p.log.Steps, Rarity: float32(len(doc.Content())), Previous: core.DescribeTurn(goal, 0)}
 	for range text.Shared(doc.Content(), goal.Content()) {
 		e.Arrival.Previous.Shared++
 	}
@@ -156,15 +158,15 @@ func (p *Player) offerObservation(line string) {
 
 // consult offers the lessons not yet read, for up to half the context, in place of those that are there.
 func (p *Player) consult() {
-	c := &p.agent.core
+	c := p.agent.Core
 	p.read, p.idle = append(p.read, c.Context...), 0
-	p.agent.desk.Consult(p.subtask, c.Settings.Context/2, p.relevance())
+	p.agent.Desk.Consult(p.subtask, c.Settings.Context/2, p.relevance())
 }
 
 // Finish ends the task. Each lesson that was read is rated by whether things were
 // where it said, and then those that the task leaves are offered.
 func (p *Player) Finish(won bool) {
-	c := &p.agent.core
+	c := p.agent.Core
 	for _, e := range append(p.read, c.Context...) {
 		var outcome *float32
 		for _, lead := range world.Read(e.Doc.Text).Leads {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -127,7 +127,8 @@ func (d *Desk) Attempt(ctx context.Context, t *Task) error {
 
 func (d *Desk) begin(t *Task) {
 	d.Clock++
-	d.Room, d.Context = d.Settings.Context, d.Context[:0]
+	d.Room = d.Settings.Context
+	d.ClearContext()
 	d.result, d.input, d.crew, d.bill, d.agenda = &Result{task: t, event: d.Clock}, t.input, nil, Bill{}, nil
 }
 

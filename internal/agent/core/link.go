@@ -42,7 +42,7 @@ func (c *Core) passLinks(r Removal, added *memory.Entry) (orphans []uint64) {
 	if added != nil && added.ID == gone.ID || gone.Arrival.Outdates == 0 && gone.Arrival.OutdatedBy[0].ID == 0 {
 		return nil
 	}
-	heirs := c.Store.WithNewer([]*memory.Entry{gone}, nil)[1:]
+	heirs := c.Follow([]*memory.Entry{gone}, nil)[1:]
 	if added != nil {
 		for _, link := range gone.Arrival.OutdatedBy {
 			if newer := c.Store.Get(link.ID); newer != nil && r.Cause == Merged {
@@ -102,4 +102,26 @@ func (c *Core) cutDoubtful(newer *memory.Entry) {
 			}
 		}
 	}
+}
+
+// WithNewer returns entries, and then the newer ones that no context has them without. If
+// the latest question was asked among some entries only, links are followed among those.
+func (c *Core) WithNewer(entries ...*memory.Entry) []*memory.Entry {
+	return c.Follow(slices.Clip(entries), c.Among)
+}
+
+// Follow appends to entries those that they are linked to, and theirs in turn, each once.
+// Unless keep is nil, it passes over those that keep refuses.
+func (c *Core) Follow(entries []*memory.Entry, keep func(*memory.Entry) bool) []*memory.Entry {
+	for i := 0; i < len(entries); i++ {
+		for _, link := range entries[i].Arrival.OutdatedBy {
+			if link.ID == 0 || slices.ContainsFunc(entries, func(e *memory.Entry) bool { return e.ID == link.ID }) {
+				continue
+			}
+			if newer := c.Store.Get(link.ID); newer != nil && (keep == nil || keep(newer)) {
+				entries = append(entries, newer)
+			}
+		}
+	}
+	return entries
 }

@@ -5,6 +5,7 @@ package core
 import (
 	"errors"
 
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -15,12 +16,19 @@ type Core struct {
 	Builder policy.Builder
 	Pending *policy.Decision
 	Watch   func(Change) // or nil
+	// Apart, unless nil, says which entries are about something else than the latest
+	// message, whatever their words. The two are then never linked.
+	Apart func(*memory.Entry) bool
 
 	LastID uint64
 	Draft  memory.Entry // what the current event may add
 	// Context is the entries shown for the latest question or task, and Room the tokens left for more.
 	Context []*memory.Entry
 	Room    int
+	// Resident is a writer's entries, which are shown whatever the policy retrieves.
+	Resident []*memory.Entry
+	// Among, unless nil, accepts the entries that the latest question was asked among.
+	Among func(*memory.Entry) bool
 
 	eviction eviction
 	revision memory.Entry
@@ -85,4 +93,15 @@ func RecordOutcome(u *memory.Usage, success float32) {
 	u.Successes += success
 	u.Failures += 1 - success
 	u.Value += stepSize * (success - u.Value)
+}
+
+// ClearContext empties the context, resident entries included.
+func (c *Core) ClearContext() { c.Context, c.Resident = c.Context[:0], nil }
+
+// DescribeTurn is what an entry keeps of a neighbouring turn.
+func DescribeTurn(d *memory.Doc, shared float32) memory.Turn {
+	return memory.Turn{
+		Tokens: d.Tokens, Shared: shared, Asks: d.Marks[text.Questions] > 0,
+		FirstPerson: int(d.Marks[text.FirstPerson]), SecondPerson: int(d.Marks[text.SecondPerson]),
+	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mempolicy/mempolicy/agent/internal/core"
+	"github.com/mempolicy/mempolicy/internal/agent/core"
 	"github.com/mempolicy/mempolicy/internal/base/memo"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
