@@ -57,12 +57,12 @@ func (h *history) remember(s *policy.State, turn *memory.Entry, cues memory.Cues
 
 // answeredBy reports whether a turn is the user's, and comes right after someone else's.
 func (h *history) answeredBy(turn *memory.Entry) bool {
-	if h.Previous == nil || h.PreviousEvent != turn.Event()-1 || !isUser(turn.Role) {
+	if h.Previous == nil || h.PreviousEvent != turn.Event()-1 || !text.IsUser(turn.Role) {
 		return false
 	}
 	asker, _ := text.Spoken(h.Previous.Text)
 	speaker, _ := text.Spoken(turn.Doc.Text)
-	return !isUser(h.PreviousRole) || asker != speaker
+	return !text.IsUser(h.PreviousRole) || asker != speaker
 }
 
 func sharedRarity(a, b *memory.Doc, counts *memory.Counts) (shared float32) {

@@ -38,7 +38,7 @@ func (a *Agent) judge(draft *memory.Entry, nearest int) {
 			older, newer = newer, older
 		}
 		// Only the user outdates what the user said.
-		if judged < mostJudged && isJudged(h.Entry) && (isUser(newer.Role) || newer.Role == older.Role) && !a.isApart(h.Entry) {
+		if judged < mostJudged && isJudged(h.Entry) && (text.IsUser(newer.Role) || newer.Role == older.Role) && !a.isApart(h.Entry) {
 			m := pair.For(encoder, older.Doc, newer.Doc)
 			v := m.Judge(older.Doc, newer.Doc)
 			h.Change = memory.Change{
@@ -71,7 +71,7 @@ func (a *Agent) link(draft *memory.Entry) {
 // linkEchoes links to newer what others said back of a user's fact: a reply to it
 // that has some of its old value, and any later text that has nearly all of its words.
 func (a *Agent) linkEchoes(fact, newer *memory.Entry, chance float32) {
-	if !isUser(fact.Role) {
+	if !text.IsUser(fact.Role) {
 		return
 	}
 	value := pair.Supplanted(fact.Doc, newer.Doc)
@@ -79,7 +79,7 @@ func (a *Agent) linkEchoes(fact, newer *memory.Entry, chance float32) {
 	for _, h := range a.recall.lookedUp {
 		e := h.Entry
 		replies := slices.Contains(fact.Sources, e.Event()-1)
-		if !isUser(e.Role) && slices.ContainsFunc(value, e.Doc.Has) && (replies || h.Coverage > 0.8 && e.Event() > fact.Sources[0]) && !a.isApart(e) {
+		if !text.IsUser(e.Role) && slices.ContainsFunc(value, e.Doc.Has) && (replies || h.Coverage > 0.8 && e.Event() > fact.Sources[0]) && !a.isApart(e) {
 			core.Link(e, newer, chance)
 		}
 	}

@@ -40,7 +40,7 @@ func (a *Agent) Observe(m Message) (event int, err error) {
 	}
 	c.Clock++
 	a.arrival.before = c.Now
-	if a.arrival.ownEnd = len(m.Doc.Text); a.core.Settings.LinkChanges && isUser(m.Role) {
+	if a.arrival.ownEnd = len(m.Doc.Text); a.core.Settings.LinkChanges && text.IsUser(m.Role) {
 		a.arrival.ownEnd = text.StartOfPaste(m.Doc.Text)
 	}
 	heard := m

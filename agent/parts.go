@@ -30,8 +30,6 @@ func (a *Agent) cut(parts []text.Part, m *memory.Entry) []text.Part {
 	return parts
 }
 
-func isUser(role string) bool { return role == "" || role == "user" }
-
 // isPasted reports whether a part of the latest message may be someone else's words, in which "I" is not the user.
 func (a *Agent) isPasted(draft *memory.Entry) bool {
 	n := len(draft.Extracts)
@@ -110,7 +108,7 @@ func (a *Agent) offerNextPart() {
 // echo is what anyone but the user says that is held already.
 func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
 	draft := &a.core.Draft
-	if twin == nil && !isUser(draft.Role) && a.listsHeldText(draft.Doc) {
+	if twin == nil && !text.IsUser(draft.Role) && a.listsHeldText(draft.Doc) {
 		return nil, true
 	}
 	for i := 0; i < min(len(a.hits), a.core.Settings.Nearest) && twin == nil; i++ {
@@ -120,7 +118,7 @@ func (a *Agent) findRepeats(twin *memory.Entry) (_ *memory.Entry, echo bool) {
 		case e.Role == draft.Role && held && text.Contains(draft.Doc, e.Doc):
 			twin, a.hits = e, slices.Delete(a.hits, i, i+1)
 			draft.Doc, draft.Size = e.Doc, e.Size
-		case held && !isUser(draft.Role):
+		case held && !text.IsUser(draft.Role):
 			return nil, true
 		case e.Role == draft.Role && !e.NewerThan(draft) && text.Repeats(draft.Doc, e.Doc):
 			e.RepeatedBy = draft.ID

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/internal/pair"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -201,16 +202,16 @@ func (a *Agent) leaveRoomForTheUser() {
 		return
 	}
 	for _, h := range a.hits {
-		if !isUser(h.Entry.Role) {
+		if !text.IsUser(h.Entry.Role) {
 			others++
 		}
 	}
 	if others <= limit/4 {
 		return
 	}
-	r.lookedUp = a.core.Store.SearchAmong(r.query, func(e *memory.Entry) bool { return isUser(e.Role) && (a.core.Among == nil || a.core.Among(e)) }, r.lookedUp)
+	r.lookedUp = a.core.Store.SearchAmong(r.query, func(e *memory.Entry) bool { return text.IsUser(e.Role) && (a.core.Among == nil || a.core.Among(e)) }, r.lookedUp)
 	others = max(limit/4, limit-len(r.lookedUp))
-	a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool { return isUser(h.Entry.Role) })
+	a.hits = slices.DeleteFunc(a.hits, func(h memory.Hit) bool { return text.IsUser(h.Entry.Role) })
 	a.hits = append(a.hits[:others], r.lookedUp[:limit-others]...)
 	slices.SortStableFunc(a.hits, func(x, y memory.Hit) int { return cmp.Compare(y.Score, x.Score) })
 }

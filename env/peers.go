@@ -8,8 +8,7 @@ import "github.com/mempolicy/mempolicy/policy"
 // Step 0 starts the trajectory afresh. It exists only under the build tag peers.
 func (t *Trajectory) AddPlain(step int, d *policy.Decision, choice int, reward float32) {
 	if step == 0 {
-		t.Blocks, t.Choices, t.Options = t.Blocks[:0], t.Choices[:0], t.Options[:0]
-		t.features, t.words, t.wordEnds = t.features[:0], t.words[:0], append(t.wordEnds[:0], 0)
+		t.reset()
 	}
 	t.recordRows(d, step)
 	t.Choices = append(t.Choices, Choice{FirstOption: len(t.Options), Options: len(d.Candidates), Taken: choice, Reward: reward})

@@ -104,11 +104,14 @@ func (t *Trajectory) Words(b *Block, row int32) []uint16 {
 	return t.words[t.wordEnds[at]:t.wordEnds[at+1]]
 }
 
+func (t *Trajectory) reset() {
+	t.Blocks, t.Choices, t.Options, t.stakes, t.investments = t.Blocks[:0], t.Choices[:0], t.Options[:0], t.stakes[:0], t.investments[:0]
+	t.features, t.words, t.wordEnds = t.features[:0], t.words[:0], append(t.wordEnds[:0], 0)
+}
+
 // Record plays a whole episode with choose, and writes it over t.
 func (e *Env) Record(ctx context.Context, ep *Episode, config Config, choose func(*policy.Decision) int, t *Trajectory) error {
-	t.Blocks, t.Choices, t.Options, t.stakes = t.Blocks[:0], t.Choices[:0], t.Options[:0], t.stakes[:0]
-	t.features, t.words, t.wordEnds = t.features[:0], t.words[:0], append(t.wordEnds[:0], 0)
-	t.investments = t.investments[:0]
+	t.reset()
 	step, err := e.Reset(ctx, ep, config)
 	e.trajectory = t
 	for err == nil && step.Decision != nil {

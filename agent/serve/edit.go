@@ -233,7 +233,7 @@ func (s *scope) keep(ctx context.Context, facts []fact, replaced []uint64, cause
 	return made, err
 }
 
-// put is the agent's Put, with the cause that the history gives.
+// put is the agent's put, with the cause that the history gives.
 func (s *scope) put(entries []*memory.Entry, replaced []uint64, cause string) error {
 	defer func() { s.cause = "" }()
 	s.cause = cause

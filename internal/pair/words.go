@@ -82,7 +82,7 @@ type statement struct {
 const mostWords = 64
 
 func statementOf(d *text.Doc) *statement {
-	return d.Statement(func() any { return read(d) }).(*statement)
+	return text.Statement(d, func() any { return read(d) }).(*statement)
 }
 
 func read(d *text.Doc) *statement {

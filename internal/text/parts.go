@@ -29,10 +29,13 @@ const (
 	Passages
 )
 
+// IsUser reports whether a role is the user's, which is the default.
+func IsUser(role string) bool { return role == "" || role == "user" }
+
 // GrainOf returns the grain for a role's messages. What others than the user
 // say is long and seldom asked about, so it comes in passages.
 func GrainOf(role string) Grain {
-	if role == "" || role == "user" {
+	if IsUser(role) {
 		return Clauses
 	}
 	return Passages
@@ -61,7 +64,7 @@ type derived struct {
 }
 
 // Statement returns the pair model's reading of d, and calls read only the first time.
-func (d *Doc) Statement(read func() any) any {
+func Statement(d *Doc, read func() any) any {
 	if d.derived == nil {
 		return read()
 	}

@@ -59,7 +59,7 @@ func PerToken[N int | uint16 | float32](n N, d *memory.Doc) float32 {
 }
 
 // IsUser reports whether the user said e.
-func IsUser(e *memory.Entry) bool { return e.Role == "" || e.Role == "user" }
+func IsUser(e *memory.Entry) bool { return text.IsUser(e.Role) }
 
 func describeForm(t *Traits, e *memory.Entry) {
 	d, f := e.Doc, &t.Form
