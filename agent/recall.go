@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/internal/pair"
+	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
 )
