@@ -85,7 +85,7 @@ func addLimitedTokens(tokens map[string]serve.Access, text string) error {
 	}
 	found, err := toml.Decode(text, &file)
 	if bad, ok := errors.AsType[toml.ParseError](err); ok { // its message may quote a secret
-		return fmt.Errorf("line %d is not valid TOML; put each value in straight quotes, as `mempolicy serve --help` shows", bad.Position.Line)
+		return fmt.Errorf("line %d is not valid TOML; use straight quotes, plain spaces and ordinary line ends, as `mempolicy serve --help` shows", bad.Position.Line)
 	} else if err != nil {
 		return err
 	}

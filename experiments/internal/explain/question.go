@@ -132,7 +132,7 @@ func (s *story) note(entry *memory.Entry, what string, settles bool, d *policy.D
 // such as write is explained by the best alternative, whose score is the learned one.
 func (s *story) why(d *policy.Decision, candidate int) string {
 	scores, c := d.Scores(s.Policy), d.Candidates[candidate]
-	text, rival := fmt.Sprintf(": score %.3g", scores[candidate]), -1
+	text, rival := fmt.Sprintf(": score %.3g", scores[candidate]+0), -1 // adding 0 turns −0 into 0
 	for i := range d.Candidates {
 		if i != candidate && (rival < 0 || scores[i] > scores[rival]) {
 			rival = i
