@@ -40,8 +40,7 @@ func UpperBound(ep *Episode, config Config) *Outcome {
 // differ only in outer space stand for each other.
 func leastSizes(ep *Episode) map[uint64]int {
 	sizes := map[uint64]int{}
-	for at := range ep.Events {
-		doc := ep.doc(at)
+	for _, doc := range ep.docs {
 		if size, known := sizes[doc.Hash]; !known || doc.Tokens < size {
 			sizes[doc.Hash] = doc.Tokens
 		}
@@ -78,7 +77,7 @@ func turnsFor(ep *Episode, sizes map[uint64]int, questions []int) (items []item)
 	for _, at := range questions {
 		evidence := ep.Events[at].Question.Evidence
 		for _, message := range evidence {
-			doc := ep.doc(message)
+			doc := ep.docs[message]
 			if _, seen := byText[doc.Hash]; !seen {
 				byText[doc.Hash] = len(items)
 				items = append(items, item{size: float64(sizes[doc.Hash])})
@@ -108,7 +107,7 @@ func stemsFor(ep *Episode, questions []int) (items []item) {
 		}
 	}
 	for at := range turns {
-		for _, p := range slices.Concat(text.Parts(ep.doc(at), text.Clauses), text.Parts(ep.doc(at), text.Passages)) {
+		for _, p := range slices.Concat(text.Parts(ep.docs[at], text.Clauses), text.Parts(ep.docs[at], text.Passages)) {
 			label, _ := text.Spoken(p.Doc.Text)
 			size := float64(max(0, text.Terse(p.Doc).Tokens-memory.Analyse(label).Tokens))
 			needed := slices.DeleteFunc(slices.Clone(p.Doc.Content()), func(t text.Term) bool { _, ok := byStem[t.ID]; return !ok })

@@ -2,6 +2,7 @@ package env
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
@@ -22,33 +23,32 @@ func EmbedParts(ctx context.Context, episodes []*Episode, whole bool, embed func
 
 func embedAll(ctx context.Context, episodes []*Episode, embed func(context.Context, []string) ([][]float32, error), whole, parts bool) ([]*Episode, error) {
 	var docs []*memory.Doc
-	positions, needs := map[string]int{}, map[string]text.Need{}
-	embedded := make([]*Episode, len(episodes))
-	for i, ep := range episodes {
-		c := *ep
-		c.docs, embedded[i] = make([]*memory.Doc, len(ep.Events)), &c
-		for at := range ep.Events {
-			event, doc := &ep.Events[at], ep.doc(at)
-			c.docs[at] = doc
-			if _, known := positions[doc.Text]; !known && event.Task == nil {
-				positions[doc.Text], docs = len(docs), append(docs, doc)
+	positions, needs := map[*memory.Doc]int{}, map[*memory.Doc]text.Need{}
+	for _, ep := range episodes {
+		for at, doc := range ep.docs {
+			event := &ep.Events[at]
+			if _, known := positions[doc]; !known && event.Task == nil {
+				positions[doc], docs = len(docs), append(docs, doc)
 			}
 			if whole || !isMessage(event) {
-				needs[doc.Text] |= text.WholeVector
+				needs[doc] |= text.WholeVector
 			}
 			if parts && isMessage(event) {
-				needs[doc.Text] |= text.NeedOfParts(event.Role, doc)
+				needs[doc] |= text.NeedOfParts(event.Role, doc)
 			}
 		}
 	}
-	docs, err := text.Embed(ctx, docs, func(d *memory.Doc) text.Need { return needs[d.Text] }, embed)
+	docs, err := text.Embed(ctx, docs, func(d *memory.Doc) text.Need { return needs[d] }, embed)
 	if err != nil {
 		return nil, err
 	}
-	for _, ep := range embedded {
+	embedded := make([]*Episode, len(episodes))
+	for i, ep := range episodes {
+		c := *ep
+		c.docs, embedded[i] = slices.Clone(ep.docs), &c
 		for at, doc := range ep.docs {
-			if position, known := positions[doc.Text]; known {
-				ep.docs[at] = docs[position]
+			if position, known := positions[doc]; known {
+				c.docs[at] = docs[position]
 			}
 		}
 	}

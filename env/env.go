@@ -201,7 +201,7 @@ func (e *Env) proceed(ctx context.Context) (float64, error) {
 }
 
 func (e *Env) deliver(ctx context.Context) error {
-	event, doc := &e.episode.Events[e.at], e.episode.doc(e.at)
+	event, doc := &e.episode.Events[e.at], e.episode.docs[e.at]
 	e.quest.Quest, e.sources = nil, e.sources[:0]
 	switch {
 	case isMessage(event):

@@ -18,7 +18,7 @@ import (
 // so any number of environments may play it at once.
 type Episode struct {
 	*stream.Episode
-	docs   []*memory.Doc // by event; nil in an episode of more than mostAnalysed
+	docs   []*memory.Doc // by event
 	tasks  map[int]*agent.Task
 	scored int
 
@@ -26,16 +26,12 @@ type Episode struct {
 	namedBy map[int][]int       // by position: the questions that name a message, as evidence or as stale
 }
 
-// mostAnalysed is the most bytes of text, about two million tokens, that an episode keeps the
-// analysis of. An analysis is several times the size of its text, so a longer episode redoes it as it plays.
-const mostAnalysed = 8 << 20
-
 // Prepare analyses the texts of episodes, each distinct text once, on all cores.
 func Prepare(ctx context.Context, episodes []*stream.Episode) ([]*Episode, error) {
 	prepared := make([]*Episode, len(episodes))
 	var docs sync.Map
 	err := parallel.Each(ctx, len(episodes), func(_ context.Context, i int) error {
-		ep, size := &Episode{Episode: episodes[i]}, 0
+		ep := &Episode{Episode: episodes[i], docs: make([]*memory.Doc, len(episodes[i].Events))}
 		for at := range ep.Events {
 			event := &ep.Events[at]
 			if event.Task != nil {
@@ -43,39 +39,20 @@ func Prepare(ctx context.Context, episodes []*stream.Episode) ([]*Episode, error
 					return err
 				}
 			}
-			if size += len(event.Text); isScored(event) {
+			doc, known := docs.Load(event.Text)
+			if !known {
+				doc, _ = docs.LoadOrStore(event.Text, text.Analyse(event.Text))
+			}
+			ep.docs[at] = doc.(*memory.Doc)
+			if isScored(event) {
 				ep.scored++
 			}
-		}
-		if size <= mostAnalysed {
-			ep.analyse(&docs)
 		}
 		ep.prepareSchemes()
 		prepared[i] = ep
 		return nil
 	})
 	return prepared, err
-}
-
-// analyse keeps the analysis of every event, which it shares with other episodes through docs.
-func (ep *Episode) analyse(docs *sync.Map) {
-	ep.docs = make([]*memory.Doc, len(ep.Events))
-	for at := range ep.Events {
-		said := ep.Events[at].Text
-		doc, known := docs.Load(said)
-		if !known {
-			doc, _ = docs.LoadOrStore(said, text.Analyse(said))
-		}
-		ep.docs[at] = doc.(*memory.Doc)
-	}
-}
-
-// doc returns the analysis of the event at a position.
-func (ep *Episode) doc(at int) *memory.Doc {
-	if ep.docs == nil {
-		return text.Analyse(ep.Events[at].Text)
-	}
-	return ep.docs[at]
 }
 
 func (ep *Episode) addTask(at int) (err error) {

@@ -36,9 +36,9 @@ func Hindsight(ep *Episode, config Config) *Outcome {
 // draftsOf returns the texts that an agent would be offered for a turn.
 func (ep *Episode) draftsOf(at int, s *policy.Settings) (docs []*memory.Doc) {
 	if !s.Parts {
-		return []*memory.Doc{ep.doc(at)}
+		return ep.docs[at : at+1]
 	}
-	for _, p := range text.Parts(ep.doc(at), text.GrainOf(ep.Events[at].Role)) {
+	for _, p := range text.Parts(ep.docs[at], text.GrainOf(ep.Events[at].Role)) {
 		docs = append(docs, p.Doc)
 	}
 	return docs
@@ -120,7 +120,7 @@ func (h *hindsight) answer(at int) {
 func (h *hindsight) doTask(at int) {
 	ep := *h.ep.Episode
 	ep.Events = ep.Events[at : at+1]
-	alone := &Episode{Episode: &ep, docs: []*memory.Doc{h.ep.doc(at)}, tasks: map[int]*agent.Task{0: h.ep.tasks[at]}}
+	alone := &Episode{Episode: &ep, docs: h.ep.docs[at : at+1], tasks: map[int]*agent.Task{0: h.ep.tasks[at]}}
 	best := &Outcome{Answers: []Answer{{}}}
 	var e Env
 	for plan := range 1 << min(len(ep.Events[0].Task.Steps), 8) {

@@ -40,12 +40,12 @@ func (ep *Episode) prepareSchemes() {
 		if q == nil {
 			continue
 		}
-		scheme, question, answer := new(markScheme), ep.doc(at), text.Analyse(q.Answer+"\n"+strings.Join(q.Rubric, "\n"))
+		scheme, question, answer := new(markScheme), ep.docs[at], text.Analyse(q.Answer+"\n"+strings.Join(q.Rubric, "\n"))
 		for _, turn := range q.Evidence {
-			scheme.evidence = append(scheme.evidence, newKey(turn, ep.doc(turn), answer, question, speakers))
+			scheme.evidence = append(scheme.evidence, newKey(turn, ep.docs[turn], answer, question, speakers))
 		}
 		for _, turn := range q.Stale {
-			scheme.stale = append(scheme.stale, newKey(turn, ep.doc(turn), question, question, speakers))
+			scheme.stale = append(scheme.stale, newKey(turn, ep.docs[turn], question, question, speakers))
 		}
 		if ep.schemes[at] = scheme; len(q.Evidence) > 0 {
 			for _, turn := range slices.Concat(q.Evidence, q.Stale) {
@@ -195,7 +195,7 @@ func (ep *Episode) Score(question int, shown []Shown, reward Reward) (a Answer) 
 	pieces := make([]piece, len(shown))
 	for i, s := range shown {
 		if pieces[i].sources = s.Sources; s.Text == "" && len(s.Sources) > 0 {
-			pieces[i].doc = ep.doc(s.Sources[0])
+			pieces[i].doc = ep.docs[s.Sources[0]]
 		} else {
 			pieces[i].doc = memory.Analyse(s.Text)
 		}
