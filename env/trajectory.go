@@ -132,6 +132,7 @@ func (t *Trajectory) record(e *Env, d *policy.Decision, choice int) {
 	}
 	t.recordRows(d, e.at)
 	t.Choices = append(t.Choices, Choice{FirstOption: len(t.Options), Options: len(d.Candidates), Taken: choice})
+	t.Options, t.stakes = withRoom(t.Options, len(d.Candidates)), withRoom(t.stakes, len(d.Candidates))
 	rehearsed := e.rehearses()
 	for i, c := range d.Candidates {
 		o := Option{Row: int32(c.Row), Output: uint8(d.Kind.Output(c.Action))}
@@ -191,9 +192,7 @@ func (t *Trajectory) recordRows(d *policy.Decision, event int) {
 		})
 	}
 	b := &t.Blocks[len(t.Blocks)-1]
-	if len(t.features)+len(d.Features) > cap(t.features) { // append grows a large slice too slowly
-		t.features = slices.Grow(t.features, len(t.features)+len(d.Features))
-	}
+	t.features, t.words = withRoom(t.features, len(d.Features)), withRoom(t.words, len(d.Features))
 	t.features = append(t.features, d.Features[len(t.features)-b.offset:]...)
 	for _, words := range d.Words[b.Rows:] {
 		t.words = append(t.words, words...)
@@ -201,6 +200,14 @@ func (t *Trajectory) recordRows(d *policy.Decision, event int) {
 	}
 	b.Rows = len(d.Words)
 	b.Choices++
+}
+
+// withRoom doubles a list that could not take n more, since append grows a large one too slowly.
+func withRoom[T any](list []T, n int) []T {
+	if len(list)+n > cap(list) {
+		return slices.Grow(list, len(list)+n)
+	}
+	return list
 }
 
 // creditRetrieval gives the nth retrieval of the current question its line,

@@ -56,3 +56,11 @@ func (x *cueIndex) catchUp(entries []*Entry, around bool) {
 	}
 	x.waiting = x.waiting[:0]
 }
+
+func (x *cueIndex) reset() {
+	for _, each := range [...]*index{&x.before, &x.after, &x.within, &x.pieces} {
+		each.reset()
+	}
+	clear(x.states)
+	x.around, x.waiting = false, x.waiting[:0]
+}

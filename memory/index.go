@@ -74,6 +74,17 @@ func (x *index) remove(slot int32) {
 	x.places[slot] = nil
 }
 
+func (x *index) reset() {
+	for _, list := range x.lists.All() {
+		x.spareLists.give(list)
+	}
+	x.lists.Clear()
+	for _, places := range x.places {
+		x.sparePlaces.give(places)
+	}
+	clear(x.places)
+}
+
 // A pool keeps spare slices by capacity, each a power of two.
 type pool[T any] [32][][]T
 

@@ -119,15 +119,19 @@ func (s *Store) Remove(id uint64) bool {
 	return true
 }
 
-// Reset empties the store and keeps its room, unless that is so large that it would slow a small one down.
+// Reset empties the store and keeps its room, unless so little was used that the rest only slowed it down.
 func (s *Store) Reset() {
-	if len(s.slots) > 2048 {
+	if len(s.slots) > 1024+4*len(s.entries) {
 		*s = Store{}
 	}
-	for len(s.entries) > 0 {
-		s.Remove(s.entries[len(s.entries)-1].ID)
+	for _, e := range slices.Backward(s.entries) {
+		s.spare = append(s.spare, e.slot)
 	}
-	s.cues.around = false
+	s.entries, s.ids, s.used, s.length, s.unindexed = s.entries[:0], s.ids[:0], 0, 0, nil
+	s.words.reset()
+	s.facets.reset()
+	s.texts.reset()
+	s.cues.reset()
 }
 
 // Twin returns the oldest entry of the same kind, role and text as draft, or nil.

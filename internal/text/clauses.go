@@ -54,8 +54,8 @@ type token struct {
 	quoted     bool // it is in a quote
 }
 
-func tokensOf(line string) (tokens []token) {
-	closesAt, quoteEnd := 0, 0
+func tokensOf(line string) []token {
+	tokens, closesAt, quoteEnd := make([]token, 0, 1+strings.Count(line, " ")), 0, 0
 	for at := 0; at < len(line); {
 		end := at + tokenLength(line[at:])
 		if s := line[at:end]; s != " " {
