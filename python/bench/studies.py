@@ -126,7 +126,8 @@ def headline(bench: Bench) -> str:
         home, outside = run(bench, stream), run(bench, config)
         policies = {
             "`fifo`, which keeps the newest": (home, "fifo"),
-            "the best simple rule": (home, best_rule(home)),
+            "the tuned rule that best weighs recall against cost": (home, best_rule(home)),
+            "`salience`, an untuned rule": (unseen, f"salience@{stream}"),
             "Mem0 without its LLM, keeping the newest": (outside, f"mem0{BOUNDED}"),
             "LangGraph's store, keeping the newest": (outside, f"langgraph{BOUNDED}"),
             "the built-in policy, never trained on this corpus": (unseen, f"builtin@{stream}"),
