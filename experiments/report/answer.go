@@ -114,9 +114,9 @@ func (p *page) judge(a *answer, w win) {
 	}
 	lead, verdict := differenceCells(*w.lead)
 	a.Finding = fmt.Sprintf(" has the highest return, %s, and leads %s, %s, by %s; the verdict is ",
-		label.Number(w.Test.Return, 3), w.over, w.rival, strings.TrimSpace(label.Number(w.lead.Value, 3)+" "+lead.Range()))
+		label.Number(w.Test.Return, 3), w.over, w.rival, strings.TrimSpace(label.Number(w.lead.Value, lead.Decimals)+" "+lead.Range()))
 	if a.Verdict = verdict; w.lead.Detectable > 0 {
-		a.Scope += " This test could have detected a lead of about " + label.Number(w.lead.Detectable, 3) + "."
+		a.Scope += " This test could have detected a lead of about " + label.Number(w.lead.Detectable, stats.Decimals(w.lead.Detectable)) + "."
 	}
 	if w.lead.Verdict != results.WithinNoise {
 		return
@@ -154,7 +154,7 @@ func (p *page) judgeSweep(a *answer, wins []win) {
 		a.Finding += "."
 		return
 	}
-	a.Finding += fmt.Sprintf(", where it leads %s by %s; the verdict is ", over, label.Span(leads, 3))
+	a.Finding += fmt.Sprintf(", where it leads %s by %s; the verdict is ", over, label.Span(leads, stats.Decimals(slices.Min(leads))))
 	if a.Verdict = verdictCell(results.Better); better > 0 {
 		a.Verdict.Text += fmt.Sprintf(" at %d of them", better)
 	} else if most.lead != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mempolicy/mempolicy/experiments/internal/label"
+	"github.com/mempolicy/mempolicy/experiments/internal/stats"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/chart"
 	"github.com/mempolicy/mempolicy/experiments/report/internal/sheet"
 	"github.com/mempolicy/mempolicy/experiments/results"
@@ -36,7 +37,7 @@ func pairedNote(group []results.Summary) string {
 	if leads == nil {
 		return ""
 	}
-	return "These comparisons could have detected a difference of about " + label.Span(leads, 3) + "; Further statistics has each one's. " +
+	return "These comparisons could have detected a difference of about " + label.Span(leads, stats.Decimals(slices.Min(leads))) + "; Further statistics has each one's. " +
 		"Judge by the paired difference: two policies' own intervals can overlap although one wins on every episode."
 }
 
@@ -44,7 +45,7 @@ func detectable(c *results.Comparison) sheet.Cell {
 	if c.Return.Detectable == 0 {
 		return sheet.Cell{}
 	}
-	return figure(c.Return.Detectable, 3)
+	return figure(c.Return.Detectable, stats.Decimals(c.Return.Detectable))
 }
 
 func (p *page) addComparisons() {
@@ -78,7 +79,7 @@ func leaderboardRow(s *results.Summary) []sheet.Cell {
 
 func differenceCells(d results.Difference) (lead, verdict sheet.Cell) {
 	lead = ranged(d.Value, d.Interval)
-	lead.Signed = true
+	lead.Signed, lead.Decimals = true, stats.Decimals(d.Value)
 	return lead, verdictCell(d.Verdict)
 }
 

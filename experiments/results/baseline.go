@@ -154,8 +154,5 @@ func (r *Results) writeBaseline(b *strings.Builder) {
 
 // cells gives the differences in return and success for a terminal, each with its verdict.
 func (c *Comparison) cells() []string {
-	return []string{
-		label.Signed(c.Return.Value, 3) + margin(c.Return.Estimate), fmt.Sprintf("%-12s", c.Return.Verdict),
-		label.Signed(c.Success.Value, 3) + margin(c.Success.Estimate), string(c.Success.Verdict),
-	}
+	return []string{c.Return.figure(), fmt.Sprintf("%-12s", c.Return.Verdict), c.Success.figure(), string(c.Success.Verdict)}
 }

@@ -104,7 +104,7 @@ func detectableNote(comparisons []*Comparison) string {
 	if leads == nil {
 		return ""
 	}
-	return "This test could detect a lead in return of about " + label.Span(leads, 3) + ", in four runs of five.\n"
+	return "This test could detect a lead in return of about " + label.Span(leads, stats.Decimals(slices.Min(leads))) + ", in four runs of five.\n"
 }
 
 func writeGroup(b *strings.Builder, group []Summary) {
@@ -123,7 +123,7 @@ func writeGroup(b *strings.Builder, group []Summary) {
 		if s.BestRule {
 			verdict = "best rule"
 		} else if s.Versus != nil {
-			difference, verdict = label.Signed(s.Versus.Return.Value, 3)+margin(s.Versus.Return.Estimate), string(s.Versus.Return.Verdict)
+			difference, verdict = s.Versus.Return.figure(), string(s.Versus.Return.Verdict)
 		}
 		rows = append(rows, []string{
 			label.Shorten(s.Policy, nameWidth), string(s.Role), label.Number(t.Return, 3) + margin(Estimate{t.Return, t.Intervals.Return}),
@@ -169,11 +169,19 @@ func writeActions(b *strings.Builder, group []Summary) {
 }
 
 // margin gives the distance to an interval's farther end.
-func margin(e Estimate) string {
+func margin(e Estimate) string { return marginTo(e, 3) }
+
+func marginTo(e Estimate, decimals int) string {
 	if e.Interval == nil {
 		return ""
 	}
-	return " ±" + label.Number(max(e.Interval[1]-e.Value, e.Value-e.Interval[0]), 3)
+	return " ±" + label.Number(max(e.Interval[1]-e.Value, e.Value-e.Interval[0]), decimals)
+}
+
+// figure gives a difference with its sign and margin.
+func (d Difference) figure() string {
+	decimals := stats.Decimals(d.Value)
+	return label.Signed(d.Value, decimals) + marginTo(d.Estimate, decimals)
 }
 
 func writeExtras(b *strings.Builder, group []Summary, names []string) {

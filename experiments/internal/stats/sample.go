@@ -157,6 +157,15 @@ func (s Sample) Detectable(family int) float64 {
 	return noise.Quantile(1-Level/2/float64(family)) + noise.Quantile(Power)
 }
 
+// Decimals is how many to print of a difference: three, or as many as it takes not to look like zero.
+func Decimals(difference float64) int {
+	decimals := 3
+	for size := math.Abs(difference); size > rounding && size*math.Pow10(decimals) <= 0.5; {
+		decimals++
+	}
+	return decimals
+}
+
 // Correct returns the p-values of a family of differences, by Holm's method.
 // Where the baseline was picked as the best of several on the same data, falling
 // short of it is that many times likelier by chance, and is corrected for too.
