@@ -16,7 +16,7 @@ func TestCommandsInTheOrderThatAUserMeetsThem(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const small = " --set stream.options={train=2,validation=1,test=2,messages=40}"
 	const run = "run --set seeds=[1] --set policy.linucb.episodes=2 --only fifo,linucb mempolicy.toml" + small
-	for _, step := range []struct{ args, stdout, failure string }{
+	for _, step := range []struct{ args, stdout, stderr, failure string }{
 		{args: "--version", stdout: "mempolicy version"},
 		{args: "list", stdout: "quickstart"},
 		{args: "list policies", stdout: "hindsight"},
@@ -30,8 +30,8 @@ func TestCommandsInTheOrderThatAUserMeetsThem(t *testing.T) {
 		{args: run + " --out mine", stdout: "linucb"},
 		{args: run + " --shard 2/2", failure: "I from 0 to N-1"},
 		{args: "run quikstart", failure: `did you mean "quickstart"?`},
-		{args: "export mine --policy linucb --out p.json"},
-		{args: "export mine --policy linucb --out p.json"},
+		{args: "export mine --policy linucb --out p.json", stderr: "wrote p.json: linucb"},
+		{args: "export mine --policy linucb --out p.json", stderr: "replaced the policy in p.json: linucb"},
 		{args: "export mine --policy linucb --out mine/results.json", failure: "not a policy file"},
 		{args: run + " --set agent.inherit=9 --dry-run", failure: "inherit is 9"},
 		{args: run + " --set agent.lookup=true --set agent.lookup_price=9 --set policy.fifo.lookup_price=0", failure: "which the others pay"},
@@ -54,9 +54,12 @@ func TestCommandsInTheOrderThatAUserMeetsThem(t *testing.T) {
 		{args: "eval ppo --stream drift", failure: "is a learner"},
 		{args: "eval fifo --stream locomo:nowhere", failure: "data fetch locomo"},
 	} {
-		stdout, _, err := executeWithStdin(newRootCommand(), "", strings.Fields(step.args)...)
+		stdout, stderr, err := executeWithStdin(newRootCommand(), "", strings.Fields(step.args)...)
 		if (err != nil) != (step.failure != "") || err != nil && !strings.Contains(err.Error(), step.failure) || !strings.Contains(stdout, step.stdout) {
 			t.Fatalf("%s: got %q, %v; want %q, %q", step.args, stdout, err, step.stdout, step.failure)
+		}
+		if !strings.Contains(stderr, step.stderr) {
+			t.Errorf("%s: stderr is %q, want %q", step.args, stderr, step.stderr)
 		}
 	}
 }

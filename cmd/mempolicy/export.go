@@ -41,11 +41,15 @@ func newExportCommand() *cobra.Command {
 			if holdsOtherData(out) {
 				return fmt.Errorf("%s exists and is not a policy file; give --out another name", out)
 			}
+			verb := "wrote"
+			if info, err := os.Stat(out); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+				verb = "replaced the policy in"
+			}
 			if err := atomicfile.WriteBytes(out, text); err != nil {
 				return fmt.Errorf("%w; give --out a file in a folder that you can write", err)
 			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "wrote %s: %s, fold %d, seed %d, validation return %.3f\n",
-				out, f.Name, f.Origin.Fold, f.Origin.Seed, f.Origin.ValidationReturn)
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s %s: %s, fold %d, seed %d, validation return %.3f\n",
+				verb, out, f.Name, f.Origin.Fold, f.Origin.Seed, f.Origin.ValidationReturn)
 			if f.Origin.ValidationReturn == 0 {
 				fmt.Fprintln(cmd.ErrOrStderr(), "note: the return is also 0 where no validation episode has a question; the first seed and fold are then taken")
 			}
