@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
+	"github.com/mempolicy/mempolicy/internal/base/dates"
 )
 
 // readExport returns nil unless the file is an exported scope, which is known by its keys.
@@ -43,6 +44,11 @@ func readExport(path string) (*serve.Export, error) {
 		_, err = decoder.Token()
 	}
 	if err == nil && found >= 2 {
+		if err := dates.Respell(fields, "entries", "transcript", "tasks"); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		delete(fields, "recalls") // an import leaves these out, so they may have any shape
+		delete(fields, "history")
 		whole, _ := json.Marshal(fields) // each is valid
 		err = json.Unmarshal(whole, x)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
 )
@@ -66,5 +67,25 @@ func TestImportAndLabelSayWhatTheyUnderstood(t *testing.T) {
 	mustRun(t, "label", "undated.jsonl", "--dry-run", "--out", "labelled.jsonl")
 	if exists(defaultDatabase) || exists("labelled.jsonl") {
 		t.Error("a dry run wrote a file")
+	}
+}
+
+func TestAnExportMaySpellItsDatesAsALogDoes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write := func(when string) {
+		const message = `{"id": "a", "text": "I row.", "time": WHEN, "expires": ""}`
+		writeText(t, "x.json", strings.ReplaceAll(`{"entries": [`+message+`], "transcript": [`+message+`], "history": [{"left": "May"}]}`, "WHEN", when))
+	}
+	for i, when := range []string{`"2024-03-15"`, `"2024-03-15 01:00:00+01:00"`, `"15 March 2024"`, `"15/03/2024"`, `20240315`, `1710460800000`} {
+		write(when)
+		scope := string(rune('a' + i))
+		mustRun(t, "import", "x.json", "--scope", scope)
+		if got := entriesIn(t, defaultDatabase, scope); len(got) != 1 || !got[0].Time.Equal(time.Date(2024, 3, 15, 0, 0, 0, 0, time.UTC)) {
+			t.Errorf("%s gave %v", when, got)
+		}
+	}
+	for when, want := range map[string]string{`"01/02/2024"`: `"01/02/2024" could be 2 January or 1 February`, `true`: `"true" is not a date`} {
+		write(when)
+		wantFailure(t, "x.json: entries, item 1: time "+want, "import", "x.json", "--scope", "z")
 	}
 }

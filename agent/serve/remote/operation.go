@@ -16,6 +16,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mempolicy/mempolicy/agent/serve"
+	"github.com/mempolicy/mempolicy/internal/base/dates"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 )
 
@@ -69,6 +70,18 @@ func define[In, Out any](name, route, summary string, run func(context.Context, 
 
 func (op operation) upload() operation {
 	op.mostBytes = mostUploadBytes
+	return op
+}
+
+// withDatesIn lets the items of some lists spell their dates as a file may.
+func (op operation) withDatesIn(lists ...string) operation {
+	call := op.call
+	op.call = func(ctx context.Context, m *serve.Memory, scope string, args arguments) (any, error) {
+		if err := dates.Respell(args, lists...); err != nil {
+			return nil, invalid("%w", err)
+		}
+		return call(ctx, m, scope, args)
+	}
 	return op
 }
 

@@ -24,7 +24,7 @@ var operations = append([]operation{
 	define("forget", "DELETE /entries/{id}", "Erase a message, with all its parts and its repeats, for good, from the entries, the transcript and the log.", forget),
 	define("search_transcript", "GET /transcript", "Search the messages received, or list the last, including those that the memory no longer holds.", search).only(reading),
 	define("export_scope", "GET /export", "Get the entries, transcript, recalls, tools and history.", export).only(reading),
-	define("import_scope", "POST /import", "Fill a new scope with the entries, transcript and tools of an export.", importScope).upload().only(writing),
+	define("import_scope", "POST /import", "Fill a new scope with the entries, transcript and tools of an export.", importScope).upload().withDatesIn("entries", "transcript", "tasks").only(writing),
 	define("forget_scope", "DELETE ", "Erase the entries, transcript, recalls and tools for good.", forgetScope),
 	define("list_tools", "GET /tools", "List the stored tools.", listTools).only(reading),
 	define("add_tool", "PUT /tools/{name}", "Store a tool, in place of any with its name.", addTool).upload(),
