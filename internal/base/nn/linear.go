@@ -11,17 +11,19 @@ func wholePanels(n int) int { return (n + widestPanel - 1) / widestPanel * wides
 // laid out in the order that its kernel reads them: in panels of as many outputs
 // as the kernel is wide. The zero value is ready to be set.
 //
-// Each output is its bias and then one chain of multiply-adds in the order of
-// the inputs, so its bits do not depend on the rows that are computed with it.
+// Each output is its bias and then one chain of multiply-adds in the order of the inputs,
+// or an exact sum of integers, so its bits do not depend on the rows that are computed with it.
 type Linear struct {
 	kernel
-	in, out int
-	weights []float32 // by panel, then input, then output
-	bias    []float32
+	inputs   int
+	in, out  int       // in is inputs, or their width once packed
+	weights  []float32 // by panel, then input, then output
+	bias     []float32
+	rounding *roundedKernel // set if the weights are packed
 }
 
 func (l *Linear) resize(in, out int) {
-	l.kernel, l.in, l.out = linearKernel, in, out
+	l.kernel, l.rounding, l.inputs, l.in, l.out = linearKernel, nil, in, in, out
 	padded := (out + l.width - 1) / l.width * l.width // nothing uses the outputs past out, so their weights may be any
 	l.weights, l.bias = aligned(l.weights, in*padded), aligned(l.bias, padded)
 	clear(l.bias)
@@ -69,15 +71,6 @@ func Gather(layers ...*Linear) {
 	}
 }
 
-// Scale multiplies l's outputs by a factor.
-func (l *Linear) Scale(factor float32) {
-	for _, numbers := range [][]float32{l.weights, l.bias} {
-		for i := range numbers {
-			numbers[i] *= factor
-		}
-	}
-}
-
 // A tile is the work of one call of a kernel: c = bias + ab, for a few rows and
 // one panel. Strides are in floats.
 type tile struct {
@@ -94,17 +87,24 @@ type kernel struct {
 	name          string
 	height, width int
 	run           func(*tile)
+	rounded       *roundedKernel // of the same shape, or nil
 }
 
-var portable = kernel{"portable", 1, 8, tilePortable}
+var portable = kernel{"portable", 1, 8, tilePortable, nil}
 
 // linearKernel is what a layer gets when it is set. It is a variable so that tests can run each of linearKernels.
 var linearKernel = linearKernels()[0]
 
 // Apply sets y to the layer's output for each row of x.
 func (l *Linear) Apply(x, y *Matrix) {
-	if x.Cols != l.in {
+	if x.Cols != l.inputs {
 		panic("nn: x is not as wide as the layer's input")
+	}
+	if l.rounding != nil {
+		packed := packedInputs.Get().(*Matrix)
+		defer packedInputs.Put(packed)
+		l.rounding.pack(x, packed)
+		x = packed
 	}
 	y.Resize(x.Rows, l.out)
 	// A band of x stays in the second cache while all the panels pass by.

@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 
 // linearKernels lists those that this processor can run, the fastest first.
 func linearKernels() []kernel {
-	all := []kernel{{"avx512", 12, 32, tileAVX512}, {"avx2", 6, 16, tileAVX2}, portable}
+	all := []kernel{{"avx512", 12, 32, tileAVX512, nil}, {"avx2", 6, 16, tileAVX2, &roundedKernel{tileRoundedAVX2, roundAVX2}}, portable}
 	switch {
 	case !useAVX2:
 		return all[2:]
@@ -21,6 +21,14 @@ func tileAVX512(t *tile)
 
 //go:noescape
 func tileAVX2(t *tile)
+
+//go:noescape
+func tileRoundedAVX2(t *tile)
+
+// roundAVX2 takes whole steps, at least one.
+//
+//go:noescape
+func roundAVX2(x, to []float32, factor float32)
 
 // geluAVX2 takes whole vectors, at least one.
 //

@@ -80,33 +80,6 @@ other:
 	VMOVUPS hi, VECTOR(DX); \
 	ADDQ    R12, DX
 
-#define VECTOR 32
-#define A Y14
-#define B0 Y12
-#define B1 Y13
-#define LOAD \
-	VMOVUPS    (DI), B0;       \
-	VMOVUPS    VECTOR(DI), B1; \
-	PREFETCHT1 (R11)
-
-// func tileAVX2(t *tile)
-TEXT ·tileAVX2(SB), NOSPLIT, $0-8
-	MOVQ t+0(FP), AX
-	ARGUMENTS
-	TILE(6, YROWS6, step6, not6)
-	TILE(5, YROWS5, step5, not5)
-	TILE(4, YROWS4, step4, not4)
-	TILE(3, YROWS3, step3, not3)
-	TILE(2, YROWS2, step2, not2)
-	TILE(1, YROWS1, step1, not1)
-	RET
-
-#undef VECTOR
-#undef A
-#undef B0
-#undef B1
-#undef LOAD
-
 #define VECTOR 64
 #define A Z26
 #define B0 Z24
@@ -134,6 +107,95 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-8
 	TILE(3, ZROWS3, step3, not3)
 	TILE(2, ZROWS2, step2, not2)
 	TILE(1, ZROWS1, step1, not1)
+	RET
+
+#undef VECTOR
+#undef A
+#undef B0
+#undef B1
+#undef LOAD
+
+#define VECTOR 32
+#define A Y14
+#define B0 Y12
+#define B1 Y13
+#define LOAD \
+	VMOVUPS    (DI), B0;       \
+	VMOVUPS    VECTOR(DI), B1; \
+	PREFETCHT1 (R11)
+
+// func tileAVX2(t *tile)
+TEXT ·tileAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	ARGUMENTS
+	TILE(6, YROWS6, step6, not6)
+	TILE(5, YROWS5, step5, not5)
+	TILE(4, YROWS4, step4, not4)
+	TILE(3, YROWS3, step3, not3)
+	TILE(2, YROWS2, step2, not2)
+	TILE(1, YROWS1, step1, not1)
+	RET
+
+#undef START
+#undef ADD
+#undef STORE
+
+// In packed rows a step is two integers, and the last step holds their units.
+#define START(a, lo, hi) \
+	VPXOR lo, lo, lo; \
+	VPXOR hi, hi, hi
+
+#define ADD(a, lo, hi) \
+	VPBROADCASTD a, A;        \
+	VPMADDWD     B0, A, Y15;  \
+	VPMADDWD     B1, A, A;    \
+	VPADDD       Y15, lo, lo; \
+	VPADDD       A, hi, hi
+
+#define STORE(a, lo, hi) \
+	VBROADCASTSS a, A;               \
+	VCVTDQ2PS    lo, lo;             \
+	VCVTDQ2PS    hi, hi;             \
+	VMULPS       (DI), lo, lo;       \
+	VMULPS       VECTOR(DI), hi, hi; \
+	VFMADD213PS  (R14), A, lo;       \
+	VFMADD213PS  VECTOR(R14), A, hi; \
+	VMOVUPS      lo, (DX);           \
+	VMOVUPS      hi, VECTOR(DX);     \
+	ADDQ         R12, DX
+
+// func tileRoundedAVX2(t *tile)
+TEXT ·tileRoundedAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	ARGUMENTS
+	DECQ CX
+	TILE(6, YROWS6, step6, not6)
+	TILE(5, YROWS5, step5, not5)
+	TILE(4, YROWS4, step4, not4)
+	TILE(3, YROWS3, step3, not3)
+	TILE(2, YROWS2, step2, not2)
+	TILE(1, YROWS1, step1, not1)
+	RET
+
+// func roundAVX2(x, to []float32, factor float32)
+TEXT ·roundAVX2(SB), NOSPLIT, $0-52
+	MOVQ         x_base+0(FP), SI
+	MOVQ         x_len+8(FP), CX
+	MOVQ         to_base+24(FP), DI
+	VBROADCASTSS factor+48(FP), Y2
+
+next:
+	VMULPS    (SI), Y2, Y0
+	VMULPS    32(SI), Y2, Y1
+	VCVTPS2DQ Y0, Y0
+	VCVTPS2DQ Y1, Y1
+	VPACKSSDW Y1, Y0, Y0
+	VMOVDQU   Y0, (DI)
+	ADDQ      $64, SI
+	ADDQ      $32, DI
+	SUBQ      $16, CX
+	JGT       next
+	VZEROUPPER
 	RET
 
 // func geluAVX2(x []float32, c *geluConstants)

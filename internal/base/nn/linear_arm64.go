@@ -2,7 +2,7 @@
 
 package nn
 
-func linearKernels() []kernel { return []kernel{{"neon", 6, 16, tileNEON}, portable} }
+func linearKernels() []kernel { return []kernel{{"neon", 6, 16, tileNEON, nil}, portable} }
 
 //go:noescape
 func tileNEON(t *tile)

@@ -69,7 +69,6 @@ func TestARowOfLinearHasTheSameBitsAloneAndOnEachVectorKernel(t *testing.T) {
 	l.Set(w, bias)
 	var fastest, together, alone Matrix
 	l.Apply(x, &fastest)
-	arithmetic := Arithmetic()
 	onEachKernel(t, func(t *testing.T) {
 		l.Set(w, bias)
 		l.Apply(x, &together)
@@ -78,8 +77,43 @@ func TestARowOfLinearHasTheSameBitsAloneAndOnEachVectorKernel(t *testing.T) {
 			if !slices.Equal(alone.Row(0), together.Row(r)) {
 				t.Fatalf("row %d differs when it is alone", r)
 			}
-			if Arithmetic() == arithmetic && !slices.Equal(fastest.Row(r), together.Row(r)) {
+			if linearKernel.name != portable.name && !slices.Equal(fastest.Row(r), together.Row(r)) {
 				t.Fatalf("row %d differs from the fastest kernel's", r)
+			}
+		}
+	})
+}
+
+func TestARoundedLinearIsCloseToTheProductInAnyBatch(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		rng := seeded(3)
+		var exact, rounded Linear
+		var want, got, alone Matrix
+		for rows := 4; rows <= 14; rows++ {
+			in, out := roundedStep*(1+rng.IntN(100))+rows/14, 2+rng.IntN(50) // the last is too ragged to round
+			x, w, bias := randomMatrix(rng, rows, in), randomMatrix(rng, out, in), normal(rng, out)
+			clear(x.Row(0))
+			copy(x.Row(1), w.Row(0))             // the largest product
+			x.Row(2)[5], w.Row(1)[5] = 1e6, -1e6 // the largest numbers
+			exact.Set(w, bias)
+			rounded.SetRounded(w, bias)
+			Gather(&rounded)
+			exact.Apply(x, &want)
+			rounded.Apply(x, &got)
+			for r := range rows {
+				for j, y := range got.Row(r) {
+					lengths := math.Sqrt(float64(Dot(x.Row(r), x.Row(r)) * Dot(w.Row(j), w.Row(j))))
+					if !(math.Abs(float64(y-want.Row(r)[j])) <= 6e-5*lengths) {
+						t.Fatalf("%d inputs, row %d, output %d is %v, want %v", in, r, j, y, want.Row(r)[j])
+					}
+				}
+				if rounded.Apply(x.Block(r, 1, 0, in), &alone); !slices.Equal(alone.Row(0), got.Row(r)) {
+					t.Fatalf("row %d differs when it is alone", r)
+				}
+			}
+			x.Row(3)[0] = float32(math.NaN())
+			if rounded.Apply(x, &got); !math.IsNaN(float64(got.Row(3)[0])) {
+				t.Fatalf("NaN was rounded to %v", got.Row(3)[0])
 			}
 		}
 	})
@@ -116,7 +150,7 @@ func BenchmarkLinear(b *testing.B) {
 		x, y := randomMatrix(seeded(2), rows, 384), new(Matrix)
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			onEachKernel(b, func(b *testing.B) {
-				l.Set(randomMatrix(seeded(1), 1536, 384), nil)
+				l.SetRounded(randomMatrix(seeded(1), 1536, 384), nil)
 				for b.Loop() {
 					l.Apply(x, y)
 				}

@@ -6,10 +6,13 @@ import (
 )
 
 // Arithmetic names the way that this program rounds on this processor. Two with
-// the same name compute the same bits; AVX2 and AVX-512 have one name.
+// the same name compute the same bits.
 func Arithmetic() string {
 	if linearKernel.name == portable.name {
 		return runtime.GOARCH + "-portable"
+	}
+	if linearKernel.rounded != nil {
+		return runtime.GOARCH + "-rounded"
 	}
 	return runtime.GOARCH
 }

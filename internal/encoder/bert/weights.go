@@ -69,14 +69,20 @@ func (r *weightReader) vector(name string, size int) []float32 {
 	return v
 }
 
-func (r *weightReader) linear(name string, in, out int) (l nn.Linear) {
+// linear reads a layer, and multiplies its outputs by a factor.
+func (r *weightReader) linear(name string, in, out int, factor float32) (l nn.Linear) {
 	t, bias := r.table(name+".weight", out, in), r.vector(name+".bias", out)
 	if r.err == nil {
 		r.scratch.Resize(out, in)
 		for i := range out {
-			t.row(i, r.scratch.Row(i))
+			row := r.scratch.Row(i)
+			t.row(i, row)
+			for j := range row {
+				row[j] *= factor
+			}
+			bias[i] *= factor
 		}
-		l.Set(&r.scratch, bias)
+		l.SetRounded(&r.scratch, bias)
 	}
 	return l
 }
@@ -103,17 +109,16 @@ func (m *Model) readWeights(file []byte) error {
 	for i := 0; i < m.Layers && r.err == nil; i++ {
 		at := fmt.Sprintf("encoder.layer.%d.", i)
 		l := &layer{
-			query:         r.linear(at+"attention.self.query", m.Width, m.Width),
-			key:           r.linear(at+"attention.self.key", m.Width, m.Width),
-			value:         r.linear(at+"attention.self.value", m.Width, m.Width),
-			mix:           r.linear(at+"attention.output.dense", m.Width, m.Width),
+			query:         r.linear(at+"attention.self.query", m.Width, m.Width, float32(1/math.Sqrt(float64(m.Width/m.Heads)))),
+			key:           r.linear(at+"attention.self.key", m.Width, m.Width, 1),
+			value:         r.linear(at+"attention.self.value", m.Width, m.Width, 1),
+			mix:           r.linear(at+"attention.output.dense", m.Width, m.Width, 1),
 			attentionNorm: r.norm(at + "attention.output"),
-			expand:        r.linear(at+"intermediate.dense", m.Width, m.Inner),
-			contract:      r.linear(at+"output.dense", m.Inner, m.Width),
+			expand:        r.linear(at+"intermediate.dense", m.Width, m.Inner, 1),
+			contract:      r.linear(at+"output.dense", m.Inner, m.Width, 1),
 			outputNorm:    r.norm(at + "output"),
 		}
 		m.layers, inOrder = append(m.layers, l), append(inOrder, &l.query, &l.key, &l.value, &l.mix, &l.expand, &l.contract)
-		l.query.Scale(float32(1 / math.Sqrt(float64(m.Width/m.Heads))))
 	}
 	nn.Gather(inOrder...)
 	return r.err
