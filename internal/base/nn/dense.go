@@ -7,7 +7,11 @@ import (
 
 // dense is the shape of one layer over a batch: x is rows×in, the weights W
 // are in×out and y is rows×out, all row-major.
-type dense struct{ rows, in, out int }
+type dense struct {
+	rows, in, out int
+	// tread, if set, says that W and the bias below it are a staircase: each tread of columns is a vector shorter than the next.
+	tread int
+}
 
 // forward sets y = xW + bias, raising negative values to zero if relu is set.
 func (d dense) forward(x, weights, bias, y []float32, relu bool) {
@@ -61,8 +65,18 @@ func (d dense) propagate(x, transposed, dy, dx []float32) {
 	}
 }
 
+// transpose takes four rows at a time, since scattered writes are slow.
 func (d dense) transpose(weights, transposed []float32) {
-	for i := range d.in {
+	i := 0
+	for ; i+4 <= d.in; i += 4 {
+		rows := weights[i*d.out:]
+		a, b, c, e := rows[:d.out], rows[d.out:][:d.out], rows[2*d.out:][:d.out], rows[3*d.out:][:d.out]
+		for j := range a {
+			into := (*[4]float32)(transposed[j*d.in+i:])
+			into[0], into[1], into[2], into[3] = a[j], b[j], c[j], e[j]
+		}
+	}
+	for ; i < d.in; i++ {
 		for j, v := range weights[i*d.out:][:d.out] {
 			transposed[j*d.in+i] = v
 		}

@@ -4,6 +4,7 @@ package nn
 
 import (
 	"math"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -15,7 +16,7 @@ var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 var laneMasks = [16]int32{-1, -1, -1, -1, -1, -1, -1, -1}
 
 var (
-	zeros   [32]float32
+	zeros   [64]float32
 	one     = []float32{1}
 	noFloor = float32(math.Inf(-1))
 )
@@ -30,6 +31,7 @@ type product struct {
 	start       []float32 // nil for zero
 	startRow    int       // 0 repeats one row
 	floor       float32
+	tread       int // as in dense
 }
 
 func (d dense) forwardAVX2(x, weights, bias, y []float32, relu bool) {
@@ -37,7 +39,9 @@ func (d dense) forwardAVX2(x, weights, bias, y []float32, relu bool) {
 		dotRowsAVX2(x, weights, y, bias[0])
 		return
 	}
-	p := product{m: d.rows, n: d.out, k: d.in, a: x, aRow: d.in, aStep: 1, b: weights, c: y, start: bias}
+	var p product // a literal would be copied, which takes as long as a small product
+	p.m, p.n, p.k, p.aRow, p.aStep, p.tread = d.rows, d.out, d.in, d.in, 1, d.tread
+	p.a, p.b, p.c, p.start = x, weights, y, bias
 	if !relu {
 		p.floor = noFloor
 	}
@@ -78,99 +82,68 @@ func (p *product) addTo(c []float32) {
 
 // run covers the rows with the tallest tiles that fit, which are the fastest.
 func (p *product) run() {
-	sixes := p.m / 6
-	if left := p.m % 6; sixes > 0 && (left == 2 || left == 3) {
-		sixes-- // two tiles of four beat single rows
+	sixes, left := p.m/6, p.m%6
+	if sixes > 0 && 0 < left && left < 4 { // a tile of under four rows takes as long as one of four
+		sixes, left = sixes-1, left+2
+		p.band(6*sixes, 4, 1)
 	}
-	fours := (p.m - 6*sixes) / 4
-	covered := 6*sixes + 4*fours
 	p.band(0, 6, sixes)
-	p.band(6*sixes, 4, fours)
-	p.band(covered, 1, p.m-covered)
+	p.band(p.m-left, left, min(left, 1))
 }
 
-// A strip is a column of tiles, as the kernels take it. Strides are in floats.
+// A strip is a column of tiles, as the kernel takes it. Strides are in floats.
 type strip struct {
 	a, b, c, start           *float32
 	mask                     *int32
+	shape                    int // 256·height + width of a tile
 	tiles, n, k              int
 	aRow, aStep, startStride int
 	floor                    float32
 }
 
-// band computes tiles·height rows from the given one, a strip at a time.
+// band computes tiles·height rows from the given one, in the widest strips that fit.
 func (p *product) band(row, height, tiles int) {
 	if tiles == 0 {
 		return
 	}
-	s := strip{
-		a: &p.a[row*p.aRow], start: &zeros[0], tiles: tiles, n: p.n, k: p.k,
-		aRow: p.aRow, aStep: p.aStep, startStride: p.startRow, floor: p.floor,
+	var s strip
+	s.a, s.start, s.tiles, s.n, s.k = &p.a[row*p.aRow], &zeros[0], tiles, p.n, p.k
+	s.aRow, s.aStep, s.startStride, s.floor = p.aRow, p.aStep, p.startRow, p.floor
+	width := 16
+	if height == 1 {
+		width = 64
 	}
-	for column := 0; column < p.n; {
+	for column := 0; column < p.n; column += width {
+		for width > max(p.n-column, lanes) {
+			width /= 2
+		}
 		s.b, s.c = &p.b[column], &p.c[row*p.n+column]
+		s.shape, s.mask = 256*height+width, &laneMasks[max(0, lanes-(p.n-column))]
 		if p.start != nil {
 			s.start = &p.start[row*p.startRow+column]
 		}
-		column += s.run(height, p.n-column)
-	}
-}
-
-// run computes as many of the columns as one kernel can, and says how many.
-func (s *strip) run(height, columns int) int {
-	if height == 1 && columns >= 32 {
-		tiles1x32(s)
-		return 32
-	}
-	if columns >= 16 {
-		switch height {
-		case 6:
-			tiles6x16(s)
-		case 4:
-			tiles4x16(s)
-		default:
-			tiles1x16(s)
+		if p.tread > 0 {
+			s.k = min(p.k, p.k+1-(p.n-column-width)/p.tread*lanes)
 		}
-		return 16
+		stripAVX2(&s)
 	}
-	columns = min(columns, 8)
-	s.mask = &laneMasks[8-columns]
-	switch height {
-	case 6:
-		tiles6x8(s)
-	case 4:
-		tiles4x8(s)
-	default:
-		tiles1x8(s)
-	}
-	return columns
 }
 
 //go:noescape
-func tiles6x16(s *strip)
+func stripAVX2(s *strip)
 
 //go:noescape
-func tiles4x16(s *strip)
-
-//go:noescape
-func tiles1x16(s *strip)
-
-//go:noescape
-func tiles1x32(s *strip)
-
-//go:noescape
-func tiles6x8(s *strip)
-
-//go:noescape
-func tiles4x8(s *strip)
-
-//go:noescape
-func tiles1x8(s *strip)
+func prefetch(from unsafe.Pointer, bytes uintptr)
 
 // dotRowsAVX2 sets each out[r] to bias plus row r of x times weights.
 //
 //go:noescape
 func dotRowsAVX2(x, weights, out []float32, bias float32)
+
+// normsAVX2 deals the vectors of y to the norms in turn, and sets each to the length of its share.
+//
+//go:noescape
+func normsAVX2(y, norms []float32)
 
 // gateAVX2 clears each dx[i] whose x[i] is not positive.
 //

@@ -2,7 +2,11 @@
 
 package nn
 
+import "unsafe"
+
 var useAVX2 = false
+
+func prefetch(unsafe.Pointer, uintptr) {}
 
 const noKernels = "nn: this build has no AVX2 kernels"
 
@@ -10,6 +14,7 @@ func (dense) forwardAVX2(_, _, _, _ []float32, _ bool) { panic(noKernels) }
 func (dense) addGradientAVX2(_, _, _, _ []float32)     { panic(noKernels) }
 func (dense) propagateAVX2(_, _, _, _ []float32)       { panic(noKernels) }
 func dotRowsAVX2(_, _, _ []float32, _ float32)         { panic(noKernels) }
+func normsAVX2(_, _ []float32)                         { panic(noKernels) }
 func axpyAVX2(_ float32, _, _ []float32)               { panic(noKernels) }
 func standardiseAVX2(_, _, _ []float32)                { panic(noKernels) }
 func clampAVX2(_, _, _, _ []float32)                   { panic(noKernels) }

@@ -73,13 +73,13 @@ func (m *MLP) Forward(w *Workspace, x []float32, rows int) []float32 {
 	}
 	free := resize(&w.storage, rows*units)
 	w.rows, w.values = rows, append(w.values[:0], x)
+	params := m.Params
 	for i := range m.layers() {
 		d := m.dense(i, rows)
-		weights, bias := m.Layer(i)
-		y := free[: rows*d.out : rows*d.out]
+		weights, bias, y := params[:d.in*d.out], params[d.in*d.out:][:d.out], free[:rows*d.out:rows*d.out]
 		d.forward(x, weights, bias, y, i < m.layers()-1)
 		w.values = append(w.values, y)
-		x, free = y, free[len(y):]
+		x, free, params = y, free[len(y):], params[len(weights)+len(bias):]
 	}
 	return x
 }

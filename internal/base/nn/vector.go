@@ -2,12 +2,18 @@ package nn
 
 import (
 	"math"
+	"unsafe"
 
 	"gonum.org/v1/gonum/blas/blas32"
 )
 
 // lanes is how many floats fill a vector.
 const lanes = 8
+
+// Prefetch hints that s is about to be read, on amd64. The processor follows a long run by itself, so only the start is asked for.
+func Prefetch[T any](s []T) {
+	prefetch(unsafe.Pointer(unsafe.SliceData(s)), min(uintptr(len(s))*unsafe.Sizeof(s[0]), 1024))
+}
 
 // Dot returns Σ a[i]·b[i].
 func Dot(a, b []float32) float32 {

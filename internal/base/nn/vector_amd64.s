@@ -44,6 +44,20 @@ done:
 	VPERMILPS    $0xb1, X0, X1; \
 	OP           X1, X0, X0
 
+// func prefetch(from unsafe.Pointer, bytes uintptr)
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ from+0(FP), SI
+	MOVQ bytes+8(FP), CX
+	ADDQ SI, CX
+	ANDQ $-64, SI
+
+loop:
+	PREFETCHT0 (SI)
+	ADDQ       $64, SI
+	CMPQ       SI, CX
+	JCS        loop
+	RET
+
 #define DOT(offset, sum) \
 	VMOVUPS     offset(SI)(AX*4), Y4; \
 	VFMADD231PS offset(DI)(AX*4), Y4, sum
@@ -108,6 +122,33 @@ sum:
 checkRow:
 	DECQ R10
 	JGE  row
+	VZEROUPPER
+	RET
+
+// func normsAVX2(y, norms []float32)
+TEXT ·normsAVX2(SB), NOSPLIT, $0-48
+	MOVQ y_base+0(FP), SI
+	MOVQ y_len+8(FP), CX
+	MOVQ norms_base+24(FP), DI
+	MOVQ norms_len+32(FP), DX
+	XORQ BX, BX
+
+norm:
+	VXORPS Y0, Y0, Y0
+	LEAQ   (BX*8), AX
+
+loop:
+	VMOVUPS     (SI)(AX*4), Y1
+	VFMADD231PS Y1, Y1, Y0
+	LEAQ        (AX)(DX*8), AX
+	CMPQ        AX, CX
+	JLT         loop
+	REDUCE(VADDPS)
+	VSQRTSS     X0, X0, X0
+	VMOVSS      X0, (DI)(BX*4)
+	INCQ        BX
+	CMPQ        BX, DX
+	JLT         norm
 	VZEROUPPER
 	RET
 
@@ -275,8 +316,8 @@ GLOBL minusInf<>(SB), RODATA|NOPTR, $4
 	VBROADCASTSS taylor<>+offset(SB), Y5; \
 	VFMADD213PS  Y5, Y1, Y4
 
-// EXP stores exp(x) = 2ⁿ·exp(x − n ln 2), for x = logit − largest and the
-// nearest n, and adds it to Y0.
+// EXP sets Y4 to exp(x) = 2ⁿ·exp(x − n ln 2), for x = logit − largest and the
+// nearest n, and adds it to Y0. The lanes left over stay in Y4, since a masked store is slow to read back.
 #define EXP(MOVE) \
 	LOGITS(MOVE);                       \
 	VSUBPS       Y13, Y1, Y1;           \
@@ -299,11 +340,15 @@ GLOBL minusInf<>(SB), RODATA|NOPTR, $4
 	VPADDD       Y2, Y4, Y4;            \
 	VANDPS       Y3, Y4, Y4;            \
 	VADDPS       Y4, Y0, Y0;            \
-	MOVE(Y4, (DI)(AX*4))
+	CMPQ         AX, CX;                \
+	JGE          2(PC);                 \
+	VMOVUPS      Y4, (DI)(AX*4)
 
 #define SCALE(MOVE) \
-	MOVE((DI)(AX*4), Y1); \
-	VMULPS Y0, Y1, Y1;    \
+	VMULPS Y4, Y0, Y1;         \
+	CMPQ   AX, CX;             \
+	JGE    2(PC);              \
+	VMULPS (DI)(AX*4), Y0, Y1; \
 	MOVE(Y1, (DI)(AX*4))
 
 // func softmaxAVX2(logits, out []float32, cutoff float32)
