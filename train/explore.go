@@ -73,36 +73,37 @@ func nearlyGreedy(p policy.Policy) Explorer {
 // is never kept or shown gives no feedback, so without this a wrong belief about
 // it would stand for ever.
 func hedged(explore Explorer, epsilon float32) Explorer {
-	brings := func(c policy.Candidate) bool { return c.Action == policy.Retrieve || c.Action == policy.Create }
 	return func(d *policy.Decision, out []float32) {
 		explore(d, out)
 		if d.Kind == policy.Evict {
 			return
 		}
-		// Hits come best first, so the hedge falls off with position.
 		var total float32
-		for i, c := range d.Candidates {
-			if out[i] *= 1 - epsilon; brings(c) {
-				total += hedgeWeight(i, c)
-			}
+		for i := range d.Candidates {
+			out[i] *= 1 - epsilon
+			total += hedgeWeight(i, &d.Candidates[i])
 		}
 		if total == 0 {
 			out[0] += epsilon
 			return
 		}
-		for i, c := range d.Candidates {
-			if brings(c) {
-				out[i] += epsilon * hedgeWeight(i, c) / total
+		for i := range d.Candidates {
+			if weight := hedgeWeight(i, &d.Candidates[i]); weight > 0 {
+				out[i] += epsilon * weight / total
 			}
 		}
 	}
 }
 
-func hedgeWeight(position int, c policy.Candidate) float32 {
-	if c.Target == nil {
+func hedgeWeight(position int, c *policy.Candidate) float32 {
+	switch {
+	case c.Action != policy.Retrieve && c.Action != policy.Create:
+		return 0
+	case c.Target == nil:
 		return 1
+	default: // hits come best first
+		return 1 / float32(1+position)
 	}
-	return 1 / float32(1+position)
 }
 
 // freedColumn is the feature that eviction goes by before anything is learned:

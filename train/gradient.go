@@ -60,14 +60,24 @@ type gradient struct {
 	advantages [][]float32 // by rollout and option
 	lessons    [][]lesson  // by kind
 
-	logits, slopes, wordSlopes []float32
+	// Room for the lessons, and for one minibatch.
+	bids                       []bid
+	words                      [][]uint16
+	logits, shares, wordSlopes []float32
 }
 
-// A lesson is a block with its options' advantages.
+// A lesson is what a pass needs of a block. It is compact, since passes take lessons in random order.
 type lesson struct {
-	*Rollout
-	block      *env.Block
-	advantages []float32
+	rows  []float32
+	words [][]uint16 // by row
+	bids  []bid
+}
+
+// A bid is an option in a lesson.
+type bid struct {
+	cell                   int32 // among the outputs of the lesson's rows
+	options                int32 // of its choice
+	advantage, probability float32
 }
 
 func newGradient(o gradientOptions, p Problem, rng *rand.Rand) *gradient {
@@ -118,7 +128,7 @@ func (g *gradient) climb(batch []*Rollout, done float64, passes int, clip float3
 			copy(g.advantages[i], r.Probabilities)
 		}
 	}
-	pace := annealed(done)
+	pace, goal := annealed(done), objective{clip: clip, imitates: batch[0].Demonstration}
 	for kind, mass := range g.gather(batch) {
 		n, lessons := g.networks[kind], g.lessons[kind]
 		if mass.advantage == 0 {
@@ -129,7 +139,8 @@ func (g *gradient) climb(batch []*Rollout, done float64, passes int, clip float3
 			g.rng.Shuffle(len(lessons), func(a, b int) { lessons[a], lessons[b] = lessons[b], lessons[a] })
 			for minibatch := range slices.Chunk(lessons, size) {
 				share := float32(len(minibatch)) / float32(len(lessons))
-				g.differentiate(n, minibatch, objective{1 / (share * mass.advantage), g.Entropy / (share * mass.choices), clip})
+				goal.advantage, goal.entropy = 1/(share*mass.advantage), g.Entropy/(share*mass.choices)
+				g.differentiate(n, minibatch, goal)
 				g.moveWords(n, minibatch, pace*g.WordRate)
 				n.step(pace*g.Rate, g.L2)
 			}
@@ -144,7 +155,11 @@ type mass struct{ advantage, choices float32 }
 // gather sorts the blocks that have something to teach by kind, and totals them.
 func (g *gradient) gather(batch []*Rollout) []mass {
 	masses := make([]mass, len(g.networks))
-	g.lessons = extend(g.lessons[:0], len(g.networks))
+	g.lessons = extend(g.lessons, len(g.networks)-len(g.lessons))
+	for kind := range g.lessons {
+		g.lessons[kind] = g.lessons[kind][:0]
+	}
+	g.bids, g.words = g.bids[:0], g.words[:0]
 	for i, r := range batch {
 		for b := range r.Blocks {
 			block := &r.Blocks[b]
@@ -154,7 +169,7 @@ func (g *gradient) gather(batch []*Rollout) []mass {
 				sum += max(a, -a)
 			}
 			if sum > 0 {
-				g.lessons[block.Kind] = append(g.lessons[block.Kind], lesson{r, block, g.advantages[i]})
+				g.lessons[block.Kind] = append(g.lessons[block.Kind], g.lessonOf(r, block, g.advantages[i]))
 				masses[block.Kind].advantage += sum
 				masses[block.Kind].choices += float32(block.Choices)
 			}
@@ -163,18 +178,39 @@ func (g *gradient) gather(batch []*Rollout) []mass {
 	return masses
 }
 
+func (g *gradient) lessonOf(r *Rollout, block *env.Block, advantages []float32) lesson {
+	bids, words, outputs := len(g.bids), len(g.words), int32(len(block.Kind.Actions()))
+	for _, c := range r.Choices[block.FirstChoice:][:block.Choices] {
+		for i := c.FirstOption; i < c.FirstOption+c.Options; i++ {
+			o := &r.Options[i]
+			g.bids = append(g.bids, bid{o.Row*outputs + int32(o.Output), int32(c.Options), advantages[i], r.Probabilities[i]})
+		}
+	}
+	for row := range int32(block.Rows) {
+		g.words = append(g.words, r.Words(block, row))
+	}
+	return lesson{r.Features(block), g.words[words:], g.bids[bids:]}
+}
+
 // An objective weighs the advantages and the entropy of a minibatch.
-type objective struct{ advantage, entropy, clip float32 }
+type objective struct {
+	advantage, entropy, clip float32
+	imitates                 bool // it climbs the log-likelihood
+}
 
 // differentiate adds to n.grad the gradient of minus the objective, and leaves its slope by
 // each row's word weights in g.wordSlopes. It takes few enough rows at a time to keep them in the cache.
 func (g *gradient) differentiate(n *network, lessons []lesson, goal objective) {
-	const mostValues = 1 << 14
+	const mostValues, ahead = 1 << 14, 4
 	g.wordSlopes = g.wordSlopes[:0]
 	for len(lessons) > 0 {
 		taken := 0
 		for n.x = n.x[:0]; taken < len(lessons) && len(n.x) < mostValues; taken++ {
-			n.x = n.add(n.x, lessons[taken].Features(lessons[taken].block))
+			next := &lessons[min(taken+ahead, len(lessons)-1)]
+			nn.Prefetch(next.rows)
+			nn.Prefetch(next.words)
+			nn.Prefetch(next.bids)
+			n.x = n.add(n.x, lessons[taken].rows)
 		}
 		g.slopesByOutput(n, lessons[:taken], goal)
 		n.backward()
@@ -191,55 +227,63 @@ func (g *gradient) differentiate(n *network, lessons []lesson, goal objective) {
 
 // slopesByOutput leaves in n.dOut the gradient for lessons whose rows are in n.x.
 func (g *gradient) slopesByOutput(n *network, lessons []lesson, goal objective) {
-	out, outputs, start := n.forward(), len(n.offsets), 0
-	for _, l := range lessons {
-		scores, dOut := out[start:][:l.block.Rows*outputs], n.dOut[start:]
-		rows := l.Features(l.block)
-		for row := range l.block.Rows {
-			given := n.given(rows[row*len(n.mean):], l.Words(l.block, int32(row)))
-			for output := 1; output < outputs; output++ {
-				scores[row*outputs+output] += n.offsets[output] + given
+	scores, outputs := n.forward(), len(n.offsets)
+	// Each step is done for all choices before the next, so that the processor can overlap them.
+	logits := g.logits[:0]
+	for i := range lessons {
+		l := &lessons[i]
+		for row, words := range l.words {
+			given, scores := n.given(l.rows[row*len(n.mean):], words), scores[row*outputs:][:outputs]
+			for output, offset := range n.offsets[1:] {
+				scores[1+output] += offset + given
 			}
 		}
-		for _, c := range l.Choices[l.block.FirstChoice:][:l.block.Choices] {
-			offered := l.Options[c.FirstOption:][:c.Options]
-			g.logits = g.logits[:0]
-			for i := range offered {
-				g.logits = append(g.logits, scores[int(offered[i].Row)*outputs+int(offered[i].Output)])
-			}
-			for i, slope := range g.slopesOf(l, c, goal) {
-				dOut[int(offered[i].Row)*outputs+int(offered[i].Output)] -= slope
-			}
+		for _, b := range l.bids {
+			logits = append(logits, scores[b.cell])
 		}
-		start += len(scores)
+		scores = scores[len(l.words)*outputs:]
+	}
+	g.logits, g.shares = logits, extend(g.shares[:0], len(logits))
+	shares := g.shares
+	for i := range lessons {
+		for bids := lessons[i].bids; len(bids) > 0; {
+			size := bids[0].options
+			nn.Softmax(logits[:size], shares[:size])
+			bids, logits, shares = bids[size:], logits[size:], shares[size:]
+		}
+	}
+	logits, shares, dOut := g.logits, g.shares, n.dOut
+	for i := range lessons {
+		for bids := lessons[i].bids; len(bids) > 0; {
+			size := bids[0].options
+			goal.addSlopes(bids[:size], logits[:size], shares[:size], dOut)
+			bids, logits, shares = bids[size:], logits[size:], shares[size:]
+		}
+		dOut = dOut[len(lessons[i].words)*outputs:]
 	}
 }
 
-// slopesOf returns the derivative of one choice's objective by each of g.logits.
-func (g *gradient) slopesOf(l lesson, c env.Choice, goal objective) []float32 {
-	g.slopes = extend(g.slopes[:0], 2*c.Options)
-	slopes, p := g.slopes[:c.Options], g.slopes[c.Options:]
-	nn.Softmax(g.logits, p)
-	var pull float32
-	for i, a := range l.advantages[c.FirstOption:][:c.Options] {
-		if a == 0 {
+// addSlopes adds to dOut the gradient of minus the objective of one choice, where p is the softmax of its logits.
+func (o *objective) addSlopes(bids []bid, logits, p, dOut []float32) {
+	var pull, meanLogit float32
+	for i, b := range bids {
+		if meanLogit += p[i] * logits[i]; b.advantage == 0 {
 			continue
 		}
-		ratio := float32(1) // imitation climbs the log-likelihood
-		if !l.Demonstration {
-			ratio = p[i] / l.Probabilities[c.FirstOption+i]
+		ratio := float32(1)
+		if !o.imitates {
+			ratio = p[i] / b.probability
 		}
-		if a > 0 && ratio <= 1+goal.clip || a < 0 && ratio >= 1-goal.clip {
-			slopes[i] = goal.advantage * a * ratio
-			pull += slopes[i]
+		if b.advantage > 0 && ratio <= 1+o.clip || b.advantage < 0 && ratio >= 1-o.clip {
+			slope := o.advantage * b.advantage * ratio
+			dOut[b.cell] -= slope
+			pull += slope
 		}
 	}
 	// ∂entropy/∂logit_i = −p_i (logit_i − Σ p·logit)
-	meanLogit := nn.Dot(p, g.logits)
-	for i := range slopes {
-		slopes[i] -= p[i] * (pull + goal.entropy*(g.logits[i]-meanLogit))
+	for i, b := range bids {
+		dOut[b.cell] += p[i] * (pull + o.entropy*(logits[i]-meanLogit))
 	}
-	return slopes
 }
 
 func (g *gradient) moveWords(n *network, lessons []lesson, rate float32) {
@@ -247,13 +291,13 @@ func (g *gradient) moveWords(n *network, lessons []lesson, rate float32) {
 		return
 	}
 	slopes := g.wordSlopes
-	for _, l := range lessons {
-		for row, slope := range slopes[:l.block.Rows] {
-			if math.Abs(float64(slope)) > 1e-6 {
-				nudgeWords(&n.weights, l.Words(l.block, int32(row)), -rate*slope)
+	for i := range lessons {
+		for row, words := range lessons[i].words {
+			if len(words) > 0 && math.Abs(float64(slopes[row])) > 1e-6 {
+				nudgeWords(&n.weights, words, -rate*slopes[row])
 			}
 		}
-		slopes = slopes[l.block.Rows:]
+		slopes = slopes[len(lessons[i].words):]
 	}
 }
 

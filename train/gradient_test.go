@@ -11,21 +11,24 @@ import (
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// surrogate computes Σ a·π/π_old + β·entropy for lessons, from the definition.
-func surrogate(n *network, lessons []lesson, beta float64) (sum float64) {
+// surrogate computes Σ a·π/π_old + β·entropy for one kind of decision, from the definition.
+func surrogate(n *network, r *Rollout, advantages []float32, beta float64) (sum float64) {
 	var work nn.Workspace
-	for _, l := range lessons {
-		out := n.mlp.Forward(&work, n.add(nil, l.Features(l.block)), l.block.Rows)
-		for _, c := range l.Choices[l.block.FirstChoice:][:l.block.Choices] {
+	for _, block := range r.Blocks {
+		if block.Kind != n.kind {
+			continue
+		}
+		out := n.mlp.Forward(&work, n.add(nil, r.Features(&block)), block.Rows)
+		for _, c := range r.Choices[block.FirstChoice:][:block.Choices] {
 			var odds []float64
 			var total float64
-			for _, o := range l.Options[c.FirstOption:][:c.Options] {
+			for _, o := range r.Options[c.FirstOption:][:c.Options] {
 				score := math.Exp(float64(out[int(o.Row)*len(n.offsets)+int(o.Output)] + n.offsets[o.Output]))
 				odds, total = append(odds, score), total+score
 			}
 			for i, score := range odds {
 				p, at := score/total, c.FirstOption+i
-				sum += float64(l.advantages[at])*p/float64(l.Probabilities[at]) - beta*p*math.Log(p)
+				sum += float64(advantages[at])*p/float64(r.Probabilities[at]) - beta*p*math.Log(p)
 			}
 		}
 	}
@@ -55,15 +58,15 @@ func TestThePolicyGradientMatchesFiniteDifferences(t *testing.T) {
 		}
 		n := g.networks[kind]
 		n.mlp.Init(rng, 1)
-		g.differentiate(n, lessons, objective{1, beta, math.MaxFloat32})
+		g.differentiate(n, lessons, objective{advantage: 1, entropy: beta, clip: math.MaxFloat32})
 		slopes := slices.Clone(n.grad)
 		var miss, size float64
 		for _, i := range rng.Perm(len(slopes))[:200] {
 			was := n.mlp.Params[i]
 			n.mlp.Params[i] = was + step
-			above := surrogate(n, lessons, beta)
+			above := surrogate(n, r, g.advantages[0], beta)
 			n.mlp.Params[i] = was - step
-			want := -(above - surrogate(n, lessons, beta)) / (2 * step)
+			want := -(above - surrogate(n, r, g.advantages[0], beta)) / (2 * step)
 			n.mlp.Params[i] = was
 			miss, size = miss+math.Abs(float64(slopes[i])-want), size+math.Abs(want)
 		}

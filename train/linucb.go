@@ -1,7 +1,6 @@
 package train
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -21,8 +20,8 @@ func init() {
 
 type linUCB struct {
 	*linear
-	estimates policy.Policy // nil when out of date
-	roots     []*nn.MLP     // by kind: x ↦ ασ Rᵀx for each tried arm, side by side
+	estimates policy.Policy   // nil when out of date
+	roots     []*nn.Triangles // by kind: ασR for each tried arm
 }
 
 func (l *linUCB) Learn(batch []*Rollout, done float64) {
@@ -34,71 +33,62 @@ func (l *linUCB) Learn(batch []*Rollout, done float64) {
 // favours retrieving an entry of unknown worth, and sparing one.
 func (l *linUCB) Explorer(*rand.Rand) Explorer {
 	if l.estimates == nil {
-		l.estimates, l.roots = compileLazily(l.estimated), nil
-		for _, k := range l.kinds {
-			l.roots = append(l.roots, k.rootLayer(l.Alpha))
+		l.estimates, l.roots = compileLazily(l.estimated), extend(l.roots, len(l.kinds)-len(l.roots))
+		for kind, k := range l.kinds {
+			l.roots[kind] = k.roots(l.Alpha, l.roots[kind])
 		}
 	}
 	var w widths
 	return l.explore(func(d *policy.Decision, out []float32) {
 		l.estimates.Score(d, out)
 		w.measure(d, l.kinds[d.Kind], l.roots[d.Kind])
-		for i, c := range d.Candidates {
-			out[i] += w.bonus[c.Row*len(l.kinds[d.Kind].arms)+d.Kind.Output(c.Action)]
+		for i := range d.Candidates {
+			out[i] += w.bonus[d.Candidates[i].Row][d.Candidates[i].Action]
 		}
 	})
 }
 
-// rootLayer is nil until an arm has been tried.
-func (k *linearKind) rootLayer(alpha float64) *nn.MLP {
+// roots is nil until an arm has been tried. It writes over the last ones, unless an arm is new.
+func (k *linearKind) roots(alpha float64, roots *nn.Triangles) *nn.Triangles {
 	tried := slices.DeleteFunc(slices.Clone(k.arms), func(r *ridge) bool { return r == nil })
-	if len(tried) == 0 {
-		return nil
+	if len(tried) > 0 && (roots == nil || roots.Count() != len(tried)) {
+		roots = nn.NewTriangles(len(k.mean)+1, len(tried))
 	}
-	size := len(k.mean) + 1
-	outputs := size * len(tried)
-	layer := nn.New(size-1, outputs)
 	for n, r := range tried {
-		scale := alpha * r.spread()
-		for i := range size { // the last row, the constant's, is the layer's bias
-			into := layer.Params[i*outputs+n*size:][i:size]
-			for j, value := range r.root.Data[i*size:][i:size] {
-				into[j] = float32(scale * value)
-			}
-		}
+		roots.Set(n, r.root.Data, alpha*r.spread())
 	}
-	return layer
+	return roots
 }
 
 // widths holds the signed confidence widths of the rows of a decision.
 type widths struct {
-	bonus []float32 // by row and output
+	bonus [][8]float32 // by row and action
 	x     []float32
 	work  nn.Workspace
 }
 
-func (w *widths) measure(d *policy.Decision, k *linearKind, roots *nn.MLP) {
+func (w *widths) measure(d *policy.Decision, k *linearKind, roots *nn.Triangles) {
 	if d.Taken == 0 {
 		w.bonus = w.bonus[:0]
 	}
-	known := len(w.bonus) / len(k.arms)
+	known := len(w.bonus)
 	rows := len(d.Words) - known
-	w.bonus = extend(w.bonus, rows*len(k.arms))
+	w.bonus = extend(w.bonus, rows)
 	if roots == nil || d.Kind == policy.Recall && d.Taken > 0 { // the only new row is then skip's
 		return
 	}
 	w.x = k.add(w.x[:0], d.Features[known*len(k.mean):])
-	projected, size := roots.Forward(&w.work, w.x, rows), len(k.mean)+1
+	norms, actions := roots.Norms(&w.work, w.x, rows), d.Kind.Actions()
 	for row := known; row < known+rows; row++ {
 		for output, arm := range k.arms {
 			if arm == nil {
 				continue
 			}
-			width := float32(math.Sqrt(float64(nn.Dot(projected[:size], projected[:size]))))
-			if projected = projected[size:]; arm.removes {
+			width := norms[0]
+			if norms = norms[1:]; arm.removes {
 				width = -width
 			}
-			w.bonus[row*len(k.arms)+output] = width
+			w.bonus[row][actions[output]] = width
 		}
 	}
 }

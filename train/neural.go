@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/mempolicy/mempolicy/internal/base/nn"
 	"github.com/mempolicy/mempolicy/internal/base/options"
 	"github.com/mempolicy/mempolicy/policy"
 )
@@ -177,7 +178,9 @@ func (l *neural) descend(n *network, contests []*contest, wordRate float32) {
 		c := contests[i%len(contests)]
 		l.drawn = append(l.drawn, c.benefit.draw(l.rng), c.harm.draw(l.rng))
 	}
-	for _, s := range l.drawn {
+	for i, s := range l.drawn {
+		nn.Prefetch(l.drawn[min(i+4, len(l.drawn)-1)].row)
+		nn.Prefetch(s.words)
 		n.x = n.add(n.x, s.row)
 	}
 	out := n.forward()

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
@@ -96,16 +97,18 @@ func (r *ridge) follow(moved shift) {
 		return
 	}
 	b, theta, total := r.b, r.theta, r.a.At(n, n)-1
-	shrink := make([]float64, n) // a product is much faster than a division
-	for i, gain := range moved.gain {
-		shrink[i] = 1 / float64(gain)
+	type column struct{ shrink, offset, sum float64 }
+	columns := make([]column, n)
+	for i, gain := range moved.gain { // a product is much faster than a division
+		columns[i] = column{1 / float64(gain), float64(moved.offset[i]), a.Data[i*a.Stride+n]}
 	}
 	for i := range n {
 		gain, offset, row := float64(moved.gain[i]), float64(moved.offset[i]), a.Data[i*a.Stride:][:n+1]
 		row[i] -= r.lambda
 		centred := row[n] - offset*total
-		for j := i; j < n; j++ {
-			row[j] = (row[j] - offset*a.Data[j*a.Stride+n] - float64(moved.offset[j])*centred) * (shrink[i] * shrink[j])
+		for j, shrink := i, columns[i].shrink; j < n; j++ {
+			c := &columns[j]
+			row[j] = (row[j] - offset*c.sum - c.offset*centred) * (shrink * c.shrink)
 		}
 		row[i], row[n] = row[i]+r.lambda, centred/gain
 		b[i] = (b[i] - offset*b[n]) / gain
@@ -141,8 +144,9 @@ func (r *ridge) flush() {
 	r.gram = extend(r.gram[:0], a.N*(a.N+1))
 	nn.AddGram(r.pending, r.gram[a.N:], r.gram[:a.N])
 	for i := range a.N {
+		row := a.Data[i*a.Stride:][i:a.N]
 		for j, product := range r.gram[a.N*(i+1):][i:a.N] {
-			a.Data[i*a.Stride+i+j] += float64(product)
+			row[j] += float64(product)
 		}
 	}
 	r.pending, r.unsolved = r.pending[:0], true
@@ -162,10 +166,23 @@ func (r *ridge) solve() {
 		clear(r.root.Data) // rounding has got the better of it, so it keeps its estimate and does not explore
 		return
 	}
-	lapack64.Trtri(r.root)
+	invert(r.root)
 	copy(r.theta, r.b)
 	blas64.Trmv(blas.Trans, r.root, vectorOf(r.theta))
 	blas64.Trmv(blas.NoTrans, r.root, vectorOf(r.theta))
+}
+
+// invert replaces an upper triangle by its inverse, from the last row up. LAPACK walks columns, which is slower.
+func invert(t blas64.Triangular) {
+	for i := t.N - 1; i >= 0; i-- {
+		row := t.Data[i*t.Stride:][i:t.N]
+		row[0] = 1 / row[0]
+		for j := len(row) - 1; j > 0; j-- {
+			factor := -row[0] * row[j]
+			row[j] = 0
+			floats.AddScaled(row[j:], factor, t.Data[(i+j)*t.Stride:][i+j:t.N])
+		}
+	}
 }
 
 func vectorOf(x []float64) blas64.Vector { return blas64.Vector{N: len(x), Inc: 1, Data: x} }
