@@ -36,7 +36,7 @@ type analyser struct {
 
 func (a *analyser) analyse(s string) *Doc {
 	a.terms, a.marks, a.describer = a.terms[:0], [numMarks]int{}, describer{}
-	d := &Doc{Text: s, Hash: hash.String(strings.TrimSpace(s)), derived: new(derived)}
+	d := &Doc{Text: s, Hash: hash.String(strings.TrimSpace(s)), derived: new(derivedSlot)}
 	for _, c := range a.chunks.read(s) {
 		a.addChunk(d, c)
 	}

@@ -43,7 +43,7 @@ type Doc struct {
 	Vector []float32
 
 	ownParts map[uint64]*Doc // by Hash: its clauses with their own vectors, if Embed made any
-	derived  *derived
+	derived  *derivedSlot
 }
 
 // Speaker is the Subject of a text in the first person.

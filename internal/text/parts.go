@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -63,37 +64,42 @@ type derived struct {
 	statement any
 }
 
+// A derivedSlot is empty until something is derived, which for many texts is never.
+type derivedSlot struct{ atomic.Pointer[derived] }
+
+func (s *derivedSlot) get() *derived {
+	if s == nil {
+		return new(derived)
+	}
+	if s.Load() == nil {
+		s.CompareAndSwap(nil, new(derived))
+	}
+	return s.Load()
+}
+
 // Statement returns the pair model's reading of d, and calls read only the first time.
 func Statement(d *Doc, read func() any) any {
-	if d.derived == nil {
-		return read()
-	}
-	d.derived.read.Do(func() { d.derived.statement = read() })
-	return d.derived.statement
+	x := d.derived.get()
+	x.read.Do(func() { x.statement = read() })
+	return x.statement
 }
 
 // Parts cuts d into parts, in order. Do not change the slice.
 func Parts(d *Doc, g Grain) []Part {
-	if d.derived == nil {
-		return cut(d, g)
-	}
-	d.derived.cut[g].Do(func() { d.derived.parts[g] = cut(d, g) })
-	return d.derived.parts[g]
+	x := d.derived.get()
+	x.cut[g].Do(func() { x.parts[g] = cut(d, g) })
+	return x.parts[g]
 }
 
 // Lines returns the lines of d, without their outer space. Do not change the slice.
 func Lines(d *Doc) []*Doc {
-	split := func() (lines []*Doc) {
+	x := d.derived.get()
+	x.split.Do(func() {
 		for line := range strings.Lines(d.Text) {
-			lines = append(lines, Analyse(strings.TrimSpace(line)))
+			x.lines = append(x.lines, Analyse(strings.TrimSpace(line)))
 		}
-		return lines
-	}
-	if d.derived == nil {
-		return split()
-	}
-	d.derived.split.Do(func() { d.derived.lines = split() })
-	return d.derived.lines
+	})
+	return x.lines
 }
 
 // A span is a range of a text, with what must be said before it when it stands alone.

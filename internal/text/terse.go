@@ -22,21 +22,22 @@ var (
 // and modals, and leaves code, quotations and passages as they are.
 func Terse(d *Doc) *Doc {
 	const longest, mostSentences = 80, 3
-	if d.derived != nil && d.derived.folded != nil {
-		return d.derived.folded
+	x := d.derived.get()
+	if x.folded != nil {
+		return x.folded
 	}
 	if d.derived == nil || d.Tokens > longest || d.Marks[Sentences] > mostSentences {
 		return d
 	}
-	d.derived.trim.Do(func() {
-		d.derived.terse = d
+	x.trim.Do(func() {
+		x.terse = d
 		if s := terse(d.Text); s != d.Text {
 			if short := Analyse(s); 0 < short.Length && short.Tokens < d.Tokens {
-				d.derived.terse = short.WithVector(d.Vector)
+				x.terse = short.WithVector(d.Vector)
 			}
 		}
 	})
-	return d.derived.terse
+	return x.terse
 }
 
 func terse(s string) string {
@@ -114,11 +115,9 @@ func Contains(a, b *Doc) bool {
 
 func (d *Doc) gist() string {
 	_, said := Spoken(d.Text)
-	if d.derived == nil {
-		return gist(said)
-	}
-	d.derived.boil.Do(func() { d.derived.gist = gist(said) })
-	return d.derived.gist
+	x := d.derived.get()
+	x.boil.Do(func() { x.gist = gist(said) })
+	return x.gist
 }
 
 // gist is the words that Terse might keep, each between spaces. It keeps the

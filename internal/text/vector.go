@@ -14,7 +14,7 @@ func (d *Doc) WithVector(vector []float32) *Doc {
 		return d
 	}
 	embedded := *d
-	embedded.Vector, embedded.derived = vector, new(derived)
+	embedded.Vector, embedded.derived = vector, new(derivedSlot)
 	return &embedded
 }
 
@@ -114,7 +114,7 @@ func Own(role string, message, part *Doc) *Doc {
 		return message.ownParts[part.Hash]
 	case need == 0 && part.Vector != nil:
 		bare := *part
-		bare.Vector, bare.derived = nil, new(derived)
+		bare.Vector, bare.derived = nil, new(derivedSlot)
 		return &bare
 	}
 	return part
