@@ -74,10 +74,9 @@ func (e *Env) pieceOf(entry *memory.Entry) piece {
 
 // spareAnswer returns the answer that an earlier episode left in the next place, for the room in its lists.
 func (e *Env) spareAnswer() Answer {
-	if all := e.outcome.Answers; len(all) < cap(all) {
-		return all[:len(all)+1][len(all)]
-	}
-	return Answer{}
+	all := slices.Grow(e.outcome.Answers, 1+len(e.toAsk)-e.asked) // at once, since each growth leaves a copy behind
+	e.outcome.Answers = all
+	return all[:len(all)+1][len(all)]
 }
 
 // share splits an answer's reward into a line for each entry shown, and books its loss.
