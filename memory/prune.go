@@ -13,9 +13,9 @@ import (
 
 const (
 	// fewPostings for each hit wanted are quicker to read than to prune.
-	fewPostings = 64
+	fewPostings = 16
 	// lookupCost is how many postings can be read in the time that it takes to find one entry's.
-	lookupCost = 32
+	lookupCost = 96
 	// rounding covers the difference between sums that are taken in different orders.
 	rounding = 1.001
 )
