@@ -116,7 +116,7 @@ func (l *log) turns(recent int) (turns []turn) {
 	for at, event := range l.events {
 		for ; stored < at && (at-stored > recent || l.events[stored].Session != event.Session); stored++ {
 			if l.events[stored].Role != "system" {
-				store.Add(&memory.Entry{ID: uint64(stored + 1), Doc: l.docs[stored], Sources: []int{stored}})
+				store.Add(&memory.Entry{ID: uint64(stored + 1), Doc: l.docs[stored]})
 			}
 		}
 		if event.Role != "" && event.Role != "user" {
@@ -125,7 +125,7 @@ func (l *log) turns(recent int) (turns []turn) {
 		t := turn{at: at}
 		hits = store.Search(memory.Query{Doc: l.docs[at], Limit: mostCandidates, Topics: 1}, hits)
 		for _, hit := range hits {
-			t.candidates = append(t.candidates, hit.Entry.Event())
+			t.candidates = append(t.candidates, int(hit.Entry.ID)-1)
 		}
 		if slices.Sort(t.candidates); len(hits) > 0 {
 			turns = append(turns, t)
