@@ -9,7 +9,7 @@ import (
 
 func TestTheBuiltinPolicyIsKnownByName(t *testing.T) {
 	t.Chdir(t.TempDir())
-	wantWords(t, mustRun(t, "eval", "builtin", "--stream", "drift", "--episodes", "0"), "builtin", "learned")
+	wantWords(t, mustRun(t, "eval", "builtin", "--stream", "drift", "--episodes", "0", "--set", "stream.options={train=1,validation=0,test=0}"), "builtin", "learned")
 	wantWords(t, mustRun(t, "explain", "builtin", "--stream", "drift", "--episodes", "0"), "match.")
 	writeText(t, "named.toml", `
 seeds = [1]

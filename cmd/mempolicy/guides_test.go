@@ -78,7 +78,7 @@ func TestTheGuideToAFirstExperiment(t *testing.T) {
 func TestTheGuideToOwnLogs(t *testing.T) {
 	clone := leaveClone(t)
 	var logs strings.Builder
-	users := map[string]any{"train": 20, "validation": 0, "test": 0, "messages": 150}
+	users := map[string]any{"train": 15, "validation": 0, "test": 0, "messages": 80}
 	for _, episode := range orPanic(stream.Load(stream.Spec{Kind: "drift", Options: users})).Episodes {
 		for _, e := range episode.Events {
 			fmt.Fprintf(&logs, "%s\n", orPanic(json.Marshal(requestBody{"user_id": episode.ID, "role": e.Role, "content": e.Text, "timestamp": e.Time})))

@@ -17,6 +17,10 @@ import (
 // example matches a shell block, and the block of its output if one follows at once.
 var example = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```(?:text|json)\n(.*?)```\n)?")
 
+// briefTraining is for a page that trains a policy, and shows nothing that depends on how well.
+const briefTraining = " --set policy.neural.episodes=4 --set policy.neural.steps=20" +
+	" --set stream.options.train=4 --set stream.options.validation=2 --set stream.options.test=2"
+
 // wantExamples runs a page's shell blocks in order, on a free port, and checks the output that the page shows.
 func wantExamples(t *testing.T, clone, name string) {
 	free := orPanic(net.Listen("tcp", "127.0.0.1:0"))
@@ -28,7 +32,7 @@ func wantExamples(t *testing.T, clone, name string) {
 	blocks := example.FindAllStringSubmatchIndex(page, -1)
 	script := "set -o pipefail\n"
 	for i, at := range blocks {
-		commands := strings.ReplaceAll(page[at[2]:at[3]], "7437", port)
+		commands := strings.NewReplacer("7437", port, "run staleness", "run staleness"+briefTraining).Replace(page[at[2]:at[3]])
 		if at[4] >= 0 {
 			commands = fmt.Sprintf("{\n%s} > '%s/%d'\n", commands, outputs, i)
 		}

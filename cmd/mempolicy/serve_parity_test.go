@@ -28,9 +28,13 @@ func builtinWith(memory, context int, parts bool) *policy.File {
 	return f
 }
 
+// oneDrift is the first episode of drift, without the cost of making the others.
+var oneDrift = stream.Spec{Kind: "drift", Options: map[string]any{"train": 1, "validation": 0, "test": 0}}
+
 func TestServingMatchesEvalOnDrift(t *testing.T) {
+	t.Parallel()
 	for _, parts := range []bool{false, true} {
-		t.Run(fmt.Sprint("parts=", parts), func(t *testing.T) { checkParity(t, builtinWith(400, 64, parts), stream.Spec{Kind: "drift"}) })
+		t.Run(fmt.Sprint("parts=", parts), func(t *testing.T) { checkParity(t, builtinWith(400, 64, parts), oneDrift) })
 	}
 }
 
@@ -41,12 +45,13 @@ func TestServingMatchesEvalWithAnEncoder(t *testing.T) {
 		t.Run(fmt.Sprint("compare_meaning=", own), func(t *testing.T) {
 			f := builtinWith(400, 64, true)
 			f.Settings.Embedding, f.Settings.CompareMeaning = model, own
-			checkParity(t, f, stream.Spec{Kind: "drift"})
+			checkParity(t, f, oneDrift)
 		})
 	}
 }
 
 func TestServingMatchesEvalOnLoCoMo(t *testing.T) {
+	t.Parallel()
 	data := os.Getenv("MEMPOLICY_DATA")
 	if data == "" {
 		t.Skip("MEMPOLICY_DATA is not set")
@@ -84,7 +89,7 @@ func TestServingMatchesEvalWithAWriter(t *testing.T) {
 			t.Setenv("MEMPOLICY_LLM_CACHE", t.TempDir())
 			f := loggingRule("lru")
 			f.Settings.Context, f.Writer = 160, policy.WriterSpec{Kind: kind, Batch: 200, Tokens: 60}
-			checkParity(t, f, stream.Spec{Kind: "drift"}, "--set", `reward.success="f1"`)
+			checkParity(t, f, oneDrift, "--set", `reward.success="f1"`)
 		})
 	}
 }
@@ -92,16 +97,20 @@ func TestServingMatchesEvalWithAWriter(t *testing.T) {
 // checkParity sends a stream's first episode over HTTP, kills the server midway,
 // and wants each recall to give the texts and sources of eval, in the same order.
 func checkParity(t *testing.T, f *policy.File, spec stream.Spec, evalFlags ...string) {
-	t.Chdir(t.TempDir())
-	writeText(t, "p.json", string(orPanic(f.Encode())))
-	mustRun(t, append([]string{"eval", "p.json", "--stream", spec.Kind + ":" + spec.Path, "--episodes", "0", "--out", "eval"}, evalFlags...)...)
-	evaluated := json.NewDecoder(strings.NewReader(string(orPanic(os.ReadFile("eval/contexts.jsonl")))))
-	s, episode := startServer(t, "--policy", "p.json"), orPanic(stream.Load(spec)).Episodes[0]
+	dir := t.TempDir()
+	file, out, db := filepath.Join(dir, "p.json"), filepath.Join(dir, "eval"), filepath.Join(dir, "m.db")
+	writeText(t, file, string(orPanic(f.Encode())))
+	for key, value := range spec.Options {
+		evalFlags = append(evalFlags, "--set", fmt.Sprintf("stream.options.%s=%v", key, value))
+	}
+	mustRun(t, append([]string{"eval", file, "--stream", spec.Kind + ":" + spec.Path, "--episodes", "0", "--out", out}, evalFlags...)...)
+	evaluated := json.NewDecoder(strings.NewReader(string(orPanic(os.ReadFile(filepath.Join(out, "contexts.jsonl"))))))
+	s, episode := startServer(t, "--db", db, "--policy", file), orPanic(stream.Load(spec)).Episodes[0]
 	texts, questions, entries := map[string]string{}, 0, 0
 	for i, e := range episode.Events {
 		if i == len(episode.Events)/2 {
 			s.kill()
-			s = startServer(t)
+			s = startServer(t, "--db", db)
 		}
 		if e.Question == nil {
 			message := requestBody{"id": e.ID, "text": e.Text, "role": e.Role, "time": e.Time}

@@ -15,24 +15,25 @@ import (
 )
 
 func TestHangupSwapsThePolicyUnlessItIsBad(t *testing.T) {
-	t.Chdir(t.TempDir())
+	t.Parallel() // it mostly waits for the lock
+	path, db := filepath.Join(t.TempDir(), "p.json"), filepath.Join(t.TempDir(), "m.db")
 	file := serve.Builtin()
-	writeText(t, "p.json", string(orPanic(file.Encode())))
-	s := startServer(t, "--policy", "p.json")
+	writeText(t, path, string(orPanic(file.Encode())))
+	s := startServer(t, "--db", db, "--policy", path)
 	file.Name = "next"
 	for _, step := range []struct{ text, logged string }{{string(orPanic(file.Encode())), "name=next"}, {"{", "the old policy stays"}} {
-		writeText(t, "p.json", step.text)
+		writeText(t, path, step.text)
 		if err := s.cmd.Process.Signal(syscall.SIGHUP); err != nil {
 			t.Fatal(err)
 		}
 		s.await(step.logged)
 	}
-	if out, err := programCommand(t, "mcp").CombinedOutput(); err == nil || !strings.Contains(string(out), "another mempolicy has this database") {
+	if out, err := programCommand(t, "mcp", "--db", db).CombinedOutput(); err == nil || !strings.Contains(string(out), "another mempolicy has this database") {
 		t.Errorf("a second process gave %v: %s", err, out)
 	}
 	s.kill()
 	var policy serve.PolicyInfo
-	startServer(t, "--memory", "777").call("GET /v1/policy", nil, &policy)
+	startServer(t, "--db", db, "--memory", "777").call("GET /v1/policy", nil, &policy)
 	if policy.Name != "next" || policy.Memory != 777 {
 		t.Errorf("after a restart with another budget, the policy is %+v", policy)
 	}
