@@ -18,7 +18,7 @@ const module = "github.com/mempolicy/mempolicy/"
 var layers = strings.Fields(`
 	internal/base configs internal/policyfile internal/fetch
 	internal/text internal/pair internal/task internal/world internal/synth sandbox
-	memory policy internal/skills internal/database internal/trace
+	memory internal/policy policy internal/skills internal/database internal/trace
 	internal/agent agent internal/faults
 	agent/llm internal/encoder internal/prompt internal/reader internal/evolve agent/method
 	env/stream env train experiments agent/serve internal/pair/train cmd examples`)

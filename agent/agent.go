@@ -25,6 +25,7 @@ type Agent struct {
 	transcript Transcript
 
 	arrival arrival // of a message
+	reader  reader
 	recall  recall
 	hits    []memory.Hit // for the draft or the question
 	used    []*memory.Entry
@@ -68,9 +69,9 @@ func (a *Agent) Reset(settings policy.Settings, transcript Transcript) error {
 	c.Counts.Reset()
 	c.Settings, c.Now, c.Clock, c.LastID, c.Pending, c.Context = settings, time.Time{}, 0, 0, nil, c.Context[:0]
 	a.history, a.transcript, a.writing = history{}, transcript, writing{}
-	a.arrival.waiting, a.recall.deferred = nil, false
+	a.arrival.waiting, a.recall.deferred, c.Readings = nil, false, nil
 	a.desk.Reset(c)
-	c.Builder.Expect(nil)
+	c.Expect(nil)
 	return nil
 }
 

@@ -20,31 +20,34 @@ type history struct {
 	Cues          memory.Cues `json:"cues"`
 }
 
-// receive relates a new turn to the conversation so far, and the previous turn's
-// entries to it. It returns the turn's rarest words.
-func (h *history) receive(s *policy.State, turn *memory.Entry, session int) memory.Cues {
+// receive relates a new turn to the conversation so far, and the previous turn's entries to it.
+func (h *history) receive(s *policy.State, turn *memory.Entry, session int, r *reader) {
 	if session != h.Session {
 		h.Session, h.Position, h.Previous = session, 0, nil
 	}
-	h.relate(s, turn)
-	cues := rarestWords(turn.Doc, &s.Counts)
+	h.relate(s, turn, r)
 	for i := 0; h.Previous != nil && i <= h.PreviousParts; i++ {
 		if e := s.Store.Get(h.PreviousID + uint64(i)); e != nil {
 			e.Arrival.Next = core.DescribeTurn(turn.Doc, sharedRarity(turn.Doc, e.Doc, &s.Counts))
-			s.Store.SetCues(e, e.Before, cues)
+			s.Store.SetCues(e, e.Before, r.Cues)
 			policy.Describe(e)
 		}
 	}
-	return cues
 }
 
 // relate places a turn, or a part of one, after the previous turn.
-func (h *history) relate(s *policy.State, draft *memory.Entry) {
-	draft.Arrival.Session, draft.Arrival.Position = h.Session, h.Position
+func (h *history) relate(s *policy.State, draft *memory.Entry, r *reader) {
+	a, n := &draft.Arrival, r.novelty(draft.Doc, h.Previous, &s.Counts)
+	a.Session, a.Position = h.Session, h.Position
+	n.Describe(a)
 	if h.Previous != nil {
-		draft.Arrival.Previous, draft.Before = core.DescribeTurn(h.Previous, sharedRarity(draft.Doc, h.Previous, &s.Counts)), h.Cues
+		a.Previous, draft.Before = core.DescribeTurn(h.Previous, n.SharedWithPrevious), h.Cues
 	}
-	measureNovelty(draft, &s.Counts)
+	for i, id := range r.Cues {
+		if draft.Form == memory.Part && n.Cues&(1<<i) == 0 {
+			draft.Within[i] = id
+		}
+	}
 }
 
 // remember counts a turn's words, and makes it the previous one.
@@ -63,46 +66,4 @@ func (h *history) answeredBy(turn *memory.Entry) bool {
 	asker, _ := text.Spoken(h.Previous.Text)
 	speaker, _ := text.Spoken(turn.Doc.Text)
 	return !text.IsUser(h.PreviousRole) || asker != speaker
-}
-
-func sharedRarity(a, b *memory.Doc, counts *memory.Counts) (shared float32) {
-	for t := range text.Shared(a.Content(), b.Content()) {
-		shared += counts.Rarity(t.ID)
-	}
-	return shared
-}
-
-// measureNovelty compares draft with the earlier turns.
-func measureNovelty(draft *memory.Entry, counts *memory.Counts) {
-	a := &draft.Arrival
-	for _, t := range draft.Doc.FunctionWords() {
-		if counts.Seen(t.ID) == 0 {
-			a.NewStems++
-		}
-	}
-	var times [4]int // how many content words were seen never, once, twice and more often
-	for _, t := range draft.Doc.Content() {
-		seen := counts.Seen(t.ID)
-		if times[min(seen, 3)]++; t.Class&text.Name != 0 && seen == 0 {
-			a.NewNames++
-		}
-		a.Rarity += counts.RarityAt(seen)
-	}
-	a.NewStems, a.RareStems = a.NewStems+times[0], a.RareStems+times[1]+times[2]
-}
-
-func rarestWords(d *memory.Doc, counts *memory.Counts) (rarest memory.Cues) {
-	var weights [len(rarest)]float32
-	weakest := 0
-	for _, t := range d.Content() {
-		if weight := counts.Rarity(t.ID) * float32(min(t.Count, 3)); weight > weights[weakest] {
-			rarest[weakest], weights[weakest] = t.ID, weight
-			for i, w := range weights {
-				if w < weights[weakest] {
-					weakest = i
-				}
-			}
-		}
-	}
-	return rarest
 }

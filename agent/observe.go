@@ -56,11 +56,13 @@ func (a *Agent) Observe(m Message) (event int, err error) {
 	whole := c.Start(&c.Draft, memory.Fact, m.Doc)
 	whole.Role, whole.Time = m.Role, m.Time
 	inParts := c.Settings.Parts && !m.NoDraft && a.writing.writer == nil
-	cues := a.history.receive(&c.State, whole, m.Session)
+	a.reader.open(c, m.Doc)
+	a.history.receive(&c.State, whole, m.Session, &a.reader)
 	if inParts {
-		a.arrival.waiting = a.draftParts(whole, cues)
+		a.arrival.waiting = a.draftParts(whole)
 	}
-	a.history.remember(&c.State, whole, cues, len(a.arrival.waiting))
+	c.Readings.Offer(c.Clock, &a.reader.Reading)
+	a.history.remember(&c.State, whole, a.reader.Cues, len(a.arrival.waiting))
 	if strings.TrimSpace(m.Doc.Text) == "" {
 		return c.Clock, nil
 	}

@@ -45,7 +45,7 @@ func (a *Agent) own(role string, message, part *memory.Doc) *memory.Doc {
 }
 
 // draftParts returns a draft for each part of a message that has not been counted yet.
-func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
+func (a *Agent) draftParts(m *memory.Entry) []memory.Entry {
 	c, in, h := &a.core, &a.arrival, &a.history
 	in.cut = slices.DeleteFunc(a.cut(in.cut, m), a.wasRecalled)
 	in.parts = slices.Grow(in.parts[:0], len(in.cut))[:len(in.cut)]
@@ -64,12 +64,7 @@ func (a *Agent) draftParts(m *memory.Entry, cues memory.Cues) []memory.Entry {
 		}
 		e.Extracts = append(e.Extracts, memory.Extract{Event: c.Clock, Start: p.Start, End: p.End})
 		e.Form, e.Role, e.Time = memory.Part, m.Role, m.Time
-		h.relate(&c.State, e)
-		for j, id := range cues {
-			if !doc.Has(id) {
-				e.Within[j] = id
-			}
-		}
+		h.relate(&c.State, e, &a.reader)
 		place.Index, place.Continues = i, i > 0 && !text.EndsSentence(in.cut[i-1].Doc.Text)
 		e.Arrival.Place = place
 		place.AfterQuestion = place.AfterQuestion || doc.Marks[text.Questions] > 0

@@ -28,7 +28,7 @@ func (a *Agent) put(facts []*memory.Entry, replaced []uint64) error {
 		if e.ID == 0 {
 			c.LastID++
 			e.ID = c.LastID
-			measureNovelty(e, &c.Counts)
+			measureNovelty(e.Doc, &c.Counts).Describe(&e.Arrival)
 		}
 		if twin := c.Store.Twin(e); twin != nil && !slices.ContainsFunc(removed, func(r Removal) bool { return r.Entry == twin }) {
 			core.Inherit(e, twin)

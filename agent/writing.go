@@ -107,7 +107,7 @@ func (a *Agent) Propose(edit Edit) (effect Effect, err error) {
 	if len(edit.Sources) > 0 {
 		draft.Sources = append(draft.Sources[:0], edit.Sources[max(0, len(edit.Sources)-core.MostSources):]...)
 	}
-	measureNovelty(draft, &c.Counts)
+	measureNovelty(draft.Doc, &c.Counts).Describe(&draft.Arrival)
 	a.offerDraft(a.compare(draft))
 	return effect, nil
 }

@@ -5,15 +5,19 @@ import (
 	"slices"
 
 	"github.com/mempolicy/mempolicy/env/stream"
+	"github.com/mempolicy/mempolicy/internal/agent/controls"
+	"github.com/mempolicy/mempolicy/internal/policy/contract"
 	"github.com/mempolicy/mempolicy/policy"
 )
 
-// PlayCutoffs plays an episode once with a rule whose cutoff is 0, and returns the score that the
+func init() { controls.PlayCutoffs = (*Env).playCutoffs }
+
+// playCutoffs plays an episode once with a rule whose cutoff is 0, and returns the score that the
 // rule would have had at each of some rising cutoffs. A higher one only stops its retrievals sooner.
 // It returns nil where that is not so, as when feedback on a context changes what the rule keeps.
-func (e *Env) PlayCutoffs(ctx context.Context, ep *Episode, config Config, rule policy.Policy, cutoffs []float64) ([]Score, error) {
+func (e *Env) playCutoffs(ctx context.Context, ep *Episode, config Config, rule policy.Policy, cutoffs []float64) ([]Score, error) {
 	feedback := slices.ContainsFunc(ep.Events, func(event stream.Event) bool { return event.Question != nil && event.Question.Feedback })
-	if r, ok := rule.(interface{ CutsOff(feedback bool) bool }); !ok || !r.CutsOff(feedback) ||
+	if r, ok := rule.(contract.Skimmer); !ok || !r.CutsOff(feedback) ||
 		ep.HasTasks() || config.LLM != nil || config.Writer.Kind != "" || !config.Settings.Allows(policy.Skip) {
 		return nil, nil
 	}
@@ -25,7 +29,7 @@ func (e *Env) PlayCutoffs(ctx context.Context, ep *Episode, config Config, rule 
 		}
 	}
 	step, err := e.Reset(ctx, ep, config)
-	e.controls.Builder.Expect(rule)
+	e.controls.Expect(rule)
 	for retrieving := 0; err == nil && step.Decision != nil; {
 		d := step.Decision
 		if d.Kind != policy.Recall {

@@ -103,10 +103,10 @@ func (e *Env) Reset(ctx context.Context, ep *Episode, config Config) (Step, erro
 	if e.writer, err = writer.New(config.LLM, config.Writer, config.Settings); err != nil {
 		return Step{}, err
 	}
-	if config.Start != nil {
-		if err := e.inherit(config.Start); err != nil {
-			return Step{}, err
-		}
+	if config.Start == nil {
+		e.controls.Readings = ep.readings()
+	} else if err := e.inherit(config.Start); err != nil {
+		return Step{}, err
 	}
 	if err := e.agent.Employ(e.writer); err != nil {
 		return Step{}, err
@@ -239,7 +239,7 @@ func (e *Env) Outcome() *Outcome {
 // Play plays a whole episode, taking p's best choice every time.
 func (e *Env) Play(ctx context.Context, ep *Episode, config Config, p policy.Policy) (*Outcome, error) {
 	step, err := e.Reset(ctx, ep, config)
-	e.controls.Builder.Expect(p)
+	e.controls.Expect(p)
 	for err == nil && step.Decision != nil {
 		step, err = e.Step(ctx, step.Decision.Best(p))
 	}

@@ -24,6 +24,8 @@ type Episode struct {
 
 	schemes map[int]*markScheme // by the position of a question
 	namedBy map[int][]int       // by position: the questions that name a message, as evidence or as stale
+
+	replays *replays
 }
 
 // Prepare analyses the texts of episodes, each distinct text once, on all cores.
@@ -49,6 +51,7 @@ func Prepare(ctx context.Context, episodes []*stream.Episode) ([]*Episode, error
 			}
 		}
 		ep.prepareSchemes()
+		ep.replays = new(replays)
 		prepared[i] = ep
 		return nil
 	})

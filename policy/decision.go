@@ -4,11 +4,11 @@
 // Its types are aliases. Their fields and methods are documented where they
 // are declared, as in
 //
-//	go doc ./policy/internal/contract Settings
+//	go doc ./internal/policy/contract Settings
 package policy
 
 import (
-	"github.com/mempolicy/mempolicy/policy/internal/contract"
+	"github.com/mempolicy/mempolicy/internal/policy/contract"
 )
 
 // A Policy scores the candidates of a decision, with its one method:

@@ -1,10 +1,10 @@
 package policy
 
 import (
+	"github.com/mempolicy/mempolicy/internal/policy/contract"
+	"github.com/mempolicy/mempolicy/internal/policy/feature"
 	"github.com/mempolicy/mempolicy/internal/task"
 	"github.com/mempolicy/mempolicy/memory"
-	"github.com/mempolicy/mempolicy/policy/internal/contract"
-	"github.com/mempolicy/mempolicy/policy/internal/feature"
 )
 
 // A Feature is a column of a row, with a Name, the Group by which it is switched

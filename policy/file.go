@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"github.com/mempolicy/mempolicy/policy/internal/file"
+	"github.com/mempolicy/mempolicy/internal/policy/file"
 )
 
 // Format is the version to give a new File. Encode raises it to 2 where the file needs that.

@@ -2,7 +2,7 @@
 
 package policy
 
-import "github.com/mempolicy/mempolicy/policy/internal/contract"
+import "github.com/mempolicy/mempolicy/internal/policy/contract"
 
 // AddPlainKind adds a kind of decision with unnamed features, so that the
 // learners can be timed on the problems that other libraries solve. It exists

@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"github.com/mempolicy/mempolicy/policy/internal/rule"
+	"github.com/mempolicy/mempolicy/internal/policy/rule"
 )
 
 // A Rule is a hand-written policy with a Name, a Summary, the Params that it

@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"github.com/mempolicy/mempolicy/policy/internal/contract"
+	"github.com/mempolicy/mempolicy/internal/policy/contract"
 )
 
 // Settings say how an agent forms its decisions: its budgets, its search, and

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/mempolicy/mempolicy/env"
@@ -69,5 +70,30 @@ func TestTheShortcutsForRulesChangeNoReturn(t *testing.T) {
 	}
 	if shared < 40 || apart == 0 {
 		t.Errorf("%d returns came from shared plays and %d did not", shared, apart)
+	}
+}
+
+func TestAnEpisodeThatOthersHavePlayedShowsTheSameFeatures(t *testing.T) {
+	features := func(s Stream, rule string) (rows []float32) {
+		compiled, err := (&policy.Spec{Rule: rule}).Compile()
+		if err == nil {
+			err = new(env.Env).Record(t.Context(), s.Train[0], s.Config, func(d *policy.Decision) int {
+				rows = append(rows, d.Features...)
+				return d.Best(compiled)
+			}, new(env.Trajectory))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rows
+	}
+	for _, othersCut := range []bool{true, false} {
+		s := shortDrift(t, true)
+		want, others := features(s, "salience"), s
+		others.Config.Settings.Parts = othersCut
+		features(others, "fifo")
+		if got := features(s, "salience"); len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("after a play with parts = %t, the %d features differ from the first play's %d", othersCut, len(got), len(want))
+		}
 	}
 }

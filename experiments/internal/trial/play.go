@@ -10,6 +10,7 @@ import (
 	"github.com/mempolicy/mempolicy/experiments/internal/contestant"
 	"github.com/mempolicy/mempolicy/experiments/internal/plan"
 	"github.com/mempolicy/mempolicy/experiments/results"
+	"github.com/mempolicy/mempolicy/internal/policy/rule"
 	"github.com/mempolicy/mempolicy/policy"
 	"github.com/mempolicy/mempolicy/train"
 )
@@ -119,11 +120,10 @@ func play(ctx context.Context, client *llm.Client, f *Fitted, t *plan.Test, part
 	return train.Evaluate(ctx, part.Pick(f.Settings.Embedding, part.Test), config, compiled)
 }
 
-// ignoresSeed reports whether every seed would give the same outcomes. In a
-// conversation, these rules never evict, and nothing else that they do is random.
+// ignoresSeed reports whether every seed would give the same outcomes.
 func (f *Fitted) ignoresSeed(t *plan.Test, outcomes []*env.Outcome) bool {
 	s := &f.Spec
-	return (s.Rule == "none" && f.Settings.Allows(policy.Skip) || f.Unbounded && (s.Rule == "unbounded" || s.Rule == "unbounded-user")) &&
+	return rule.IgnoresSeed(s.Rule, f.Settings, f.Unbounded) &&
 		s.Write == nil && s.Forget == nil && s.Retrieve == nil && t.Policy.Agent.Inherit == 0 &&
 		!slices.ContainsFunc(outcomes, func(o *env.Outcome) bool { return o.Episode.HasTasks() })
 }

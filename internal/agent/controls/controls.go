@@ -26,3 +26,6 @@ type Controls struct {
 
 // Of returns the controls of an *agent.Agent. Package agent sets it, since this one cannot import that.
 var Of func(agent any) *Controls
+
+// PlayCutoffs is the method playCutoffs of env.Env, which env sets for train to tune rules with.
+var PlayCutoffs any

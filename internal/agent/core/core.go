@@ -5,6 +5,7 @@ package core
 import (
 	"errors"
 
+	"github.com/mempolicy/mempolicy/internal/policy/feature"
 	"github.com/mempolicy/mempolicy/internal/text"
 	"github.com/mempolicy/mempolicy/memory"
 	"github.com/mempolicy/mempolicy/policy"
@@ -19,6 +20,8 @@ type Core struct {
 	// Apart, unless nil, says which entries are about something else than the latest
 	// message, whatever their words. The two are then never linked.
 	Apart func(*memory.Entry) bool
+	// Readings, unless nil, are shared with other agents that hear the same messages.
+	Readings Readings
 
 	LastID uint64
 	Draft  memory.Entry // what the current event may add
@@ -61,6 +64,9 @@ type Bill struct {
 
 // Total sums the bill.
 func (b Bill) Total() int { return b.Create + b.Repair + b.Solve + b.Write }
+
+// Expect says that p alone will read the decisions to come, or, with nil, that anyone may.
+func (c *Core) Expect(p policy.Policy) { feature.Expect(&c.Builder, p) }
 
 // Await makes d the pending decision, unless it has nothing to choose from.
 func (c *Core) Await(d *policy.Decision) {
