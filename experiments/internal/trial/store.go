@@ -26,7 +26,7 @@ func (s store) Done(id string) bool {
 
 func (s store) save(id string, result any) error {
 	return atomicfile.Write(s.path(id), func(w io.Writer) error {
-		packed := gzip.NewWriter(w)
+		packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // fails only for an unknown level
 		if err := json.NewEncoder(packed).Encode(result); err != nil {
 			return err
 		}
