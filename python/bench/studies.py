@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 from measure import CLONE, Bench
 from pages import table
-from runs import Cell, Run, estimate, lead, mean, number, run, scores, sources
+from runs import Cell, Result, Run, estimate, lead, mean, number, run, scores, sources, within
 
 import mempolicy
 
@@ -92,6 +92,18 @@ def transfer(bench: Bench) -> str:
     return table(["return / success", "questions", *policies, "its lead over `rule`"], rows) + sources(one)
 
 
+def continual(bench: Bench) -> str:
+    one = run(bench, "continual --set 'seeds=[1,2,3]'")
+    streams, rows = list(dict.fromkeys(one.results.stream)), []
+    for stage, latest in enumerate(streams, 1):
+        now = one.results[one.results.stage == stage]
+        for name in dict.fromkeys(now.policy[now.role == "learned"]):
+            rows.append([f"`{name}`, after `{latest}`", *map(number, now[now.policy == name]["test.return"])])
+    best = one.results[one.results.best_rule].groupby("stream", sort=False)["test.return"].max()
+    rows.append(["the best rule at any stage", *map(number, best)])
+    return table(["return", *(f"on `{stream}`" for stream in streams)], rows) + sources(one)
+
+
 def peers(bench: Bench) -> str:
     runs = each(bench, PEERS)
     policies = {  # on LoCoMo and on BEAM
@@ -155,6 +167,10 @@ def success(one: Run, name: str, asked: "pd.Series[float]") -> str:
     return number(played["score.success"].sum() / asked.sum(), ".2f")
 
 
+def all_right(result: Result) -> str:
+    return within(result["test.extras.all right.value"], result["test.extras.all right.interval"], ".2f")
+
+
 SCORES = {"return / success": scores}
 TOKENS = {"tokens": mean("tokens", ",.0f")}
 LEAD = {"lead over the best rule": lead()}
@@ -165,10 +181,13 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "meaning": leaderboard("locomo-embedding --baseline neural", SCORES | {"lead over `neural`": lead("baseline")}),
     "built-in": built_in,
     "transfer": transfer,
+    "continual": continual,
     "peers": peers,
     "staleness": staleness,
     "methods": leaderboard(FIELD, SCORES | LEAD),
     "tasks": leaderboard("tools", SCORES | TOKENS | LEAD),
+    "ablations": leaderboard("mem2evolve --baseline full", SCORES | TOKENS | {"lead over `full`": lead("baseline")}),
+    "pbe": leaderboard("pbe", {"tasks with every row right": all_right}),
     "worlds": leaderboard("household", SCORES | {"steps": mean("extras.steps.value", ".1f")} | TOKENS | LEAD),
     "headline": headline,
 }
