@@ -139,6 +139,25 @@ func TestTextStaysTextInEveryFile(t *testing.T) {
 	}
 }
 
+func TestALongTimelineIsDrawnOnlyInPart(t *testing.T) {
+	page := func(entries int) []byte {
+		dir, timeline := fullRun(t, "long"), results.Timeline{Name: "long", Episode: "e", Events: entries + 9}
+		for i := range entries {
+			timeline.Entries = append(timeline.Entries, results.Life{Start: i, End: i + 9, Fate: results.Dropped, Recalled: []int{i + 5}})
+		}
+		resultstest.Save(t, filepath.Join(dir, results.TimelinesFile), timeline)
+		must(t, report.Build(dir))
+		return read(t, dir, report.File)
+	}
+	whole, long := page(10_000), page(30_000)
+	if bytes.Contains(whole, []byte("drawn up to")) || !bytes.Contains(long, []byte("drawn up to event 10000 of 30009")) {
+		t.Error("only the long timeline should say that it is cut")
+	}
+	if len(long) > len(whole)*11/10 {
+		t.Errorf("the page grew from %d bytes to %d", len(whole), len(long))
+	}
+}
+
 func TestRebuildingGivesTheSameBytes(t *testing.T) {
 	if !bytes.Equal(read(t, buildFull(t, markup, false), report.File), read(t, buildFull(t, markup, false), report.File)) {
 		t.Error("the page changed")

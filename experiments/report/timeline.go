@@ -16,7 +16,8 @@ import (
 
 const (
 	mostTimelines = 4
-	mostLives     = 150 // listed under a timeline
+	mostLives     = 150    // listed under a timeline
+	mostDrawn     = 10_000 // entries of a timeline; more would be a blur, and make the page too large to open
 )
 
 var (
@@ -67,13 +68,19 @@ func (p *page) addTimelines() {
 		if len(content.Table.Rows) == mostLives {
 			content.Folded += fmt.Sprintf(" (%d of them)", mostLives)
 		}
+		drawn, events := t.Entries, t.Events
+		if len(drawn) > mostDrawn {
+			drawn, events = drawn[:mostDrawn], drawn[mostDrawn].Start
+			content.Title += fmt.Sprintf(", drawn up to event %d of %d", events, t.Events)
+		}
 		p.add(s, content, func() chart.Figure {
-			spans := make([]chart.Span, len(t.Entries))
-			for i, life := range t.Entries {
-				spans[i] = chart.Span{Kind: fateKind(life), Start: life.Start, End: life.End, Marks: life.Recalled, Stressed: life.Evidence}
+			spans := make([]chart.Span, len(drawn))
+			for i, life := range drawn {
+				marks, _ := slices.BinarySearch(life.Recalled, events+1)
+				spans[i] = chart.Span{Kind: fateKind(life), Start: life.Start, End: min(life.End, events), Marks: life.Recalled[:marks], Stressed: life.Evidence}
 			}
 			labels := chart.SpanLabels{X: "event", Y: "entries in memory", Mark: "retrieved", Stress: "evidence for a question", Kinds: fateKeys}
-			return chart.Spans(labels, t.Events, spans)
+			return chart.Spans(labels, events, spans)
 		})
 	}
 }
