@@ -9,8 +9,11 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// useAVX2 is a variable so that tests can run both paths.
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+// These are variables so that tests can run every path. AVX-512 only widens the tiles of a product, so it changes no bits.
+var (
+	useAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	useAVX512 = cpu.X86.HasAVX512F
+)
 
 // laneMasks[8-n:] selects the first n lanes of a vector.
 var laneMasks = [16]int32{-1, -1, -1, -1, -1, -1, -1, -1}
@@ -112,6 +115,8 @@ func (p *product) band(row, height, tiles int) {
 	width := 16
 	if height == 1 {
 		width = 64
+	} else if useAVX512 {
+		width = 32
 	}
 	for column := 0; column < p.n; column += width {
 		for width > max(p.n-column, lanes) {

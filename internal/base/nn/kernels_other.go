@@ -4,7 +4,7 @@ package nn
 
 import "unsafe"
 
-var useAVX2 = false
+var useAVX2, useAVX512 = false, false
 
 func prefetch(unsafe.Pointer, uintptr) {}
 

@@ -7,6 +7,9 @@ import "golang.org/x/sys/cpu"
 // linearKernels lists those that this processor can run, the fastest first.
 func linearKernels() []kernel {
 	all := []kernel{{"avx512", 12, 32, tileAVX512, nil}, {"avx2", 6, 16, tileAVX2, &roundedKernel{tileRoundedAVX2, roundAVX2}}, portable}
+	if cpu.X86.HasAVX512VNNI { // without it, integers are no faster than floats
+		all[0].rounded = &roundedKernel{tileRoundedAVX512, roundAVX2}
+	}
 	switch {
 	case !useAVX2:
 		return all[2:]
@@ -21,6 +24,9 @@ func tileAVX512(t *tile)
 
 //go:noescape
 func tileAVX2(t *tile)
+
+//go:noescape
+func tileRoundedAVX512(t *tile)
 
 //go:noescape
 func tileRoundedAVX2(t *tile)

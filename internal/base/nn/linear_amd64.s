@@ -48,7 +48,7 @@
 	LEAQ (R8)(R8*4), R10
 
 // TILE computes the tile and returns, if it has this many rows.
-#define TILE(height, ROWS, step, other) \
+#define TILE(height, ROWS, START, ADD, STORE, step, other) \
 	CMPQ    tile_rows(AX), $height; \
 	JNE     other;                  \
 	ROWS(START);                    \
@@ -61,24 +61,76 @@ step:                               \
 	ADDQ    $(2*VECTOR), DI;        \
 	DECQ    CX;                     \
 	JNZ     step;                   \
+	LEAQ    (SI)(R9*2), BX;         \
 	ROWS(STORE);                    \
 	VZEROUPPER;                     \
 	RET;                            \
 other:
 
-#define START(a, lo, hi) \
+#define YTILES(START, ADD, STORE) \
+	TILE(6, YROWS6, START, ADD, STORE, step6, not6); \
+	TILE(5, YROWS5, START, ADD, STORE, step5, not5); \
+	TILE(4, YROWS4, START, ADD, STORE, step4, not4); \
+	TILE(3, YROWS3, START, ADD, STORE, step3, not3); \
+	TILE(2, YROWS2, START, ADD, STORE, step2, not2); \
+	TILE(1, YROWS1, START, ADD, STORE, step1, not1); \
+	RET
+
+#define ZTILES(START, ADD, STORE) \
+	TILE(12, ZROWS12, START, ADD, STORE, step12, not12); \
+	TILE(11, ZROWS11, START, ADD, STORE, step11, not11); \
+	TILE(10, ZROWS10, START, ADD, STORE, step10, not10); \
+	TILE(9, ZROWS9, START, ADD, STORE, step9, not9);     \
+	TILE(8, ZROWS8, START, ADD, STORE, step8, not8);     \
+	TILE(7, ZROWS7, START, ADD, STORE, step7, not7);     \
+	TILE(6, ZROWS6, START, ADD, STORE, step6, not6);     \
+	TILE(5, ZROWS5, START, ADD, STORE, step5, not5);     \
+	TILE(4, ZROWS4, START, ADD, STORE, step4, not4);     \
+	TILE(3, ZROWS3, START, ADD, STORE, step3, not3);     \
+	TILE(2, ZROWS2, START, ADD, STORE, step2, not2);     \
+	TILE(1, ZROWS1, START, ADD, STORE, step1, not1);     \
+	RET
+
+#define BIAS(a, lo, hi) \
 	VMOVUPS (R14), lo; \
 	VMOVUPS VECTOR(R14), hi
 
-#define ADD(a, lo, hi) \
+#define ADD_FLOATS(a, lo, hi) \
 	VBROADCASTSS a, A;      \
 	VFMADD231PS  B0, A, lo; \
 	VFMADD231PS  B1, A, hi
 
-#define STORE(a, lo, hi) \
+#define STORE_FLOATS(a, lo, hi) \
 	VMOVUPS lo, (DX);       \
 	VMOVUPS hi, VECTOR(DX); \
 	ADDQ    R12, DX
+
+#define ZERO(a, lo, hi) \
+	VXORPS lo, lo, lo; \
+	VXORPS hi, hi, hi
+
+// In packed rows a step is two integers, and the last step holds their units.
+#define ADD_PAIRS(a, lo, hi) \
+	VPBROADCASTD a, A;        \
+	VPMADDWD     B0, A, Y15;  \
+	VPMADDWD     B1, A, A;    \
+	VPADDD       Y15, lo, lo; \
+	VPADDD       A, hi, hi
+
+#define ADD_PAIRS_VNNI(a, lo, hi) \
+	VPBROADCASTD a, A;      \
+	VPDPWSSD     B0, A, lo; \
+	VPDPWSSD     B1, A, hi
+
+#define STORE_SCALED(a, lo, hi) \
+	VBROADCASTSS a, A;               \
+	VCVTDQ2PS    lo, lo;             \
+	VCVTDQ2PS    hi, hi;             \
+	VMULPS       (DI), lo, lo;       \
+	VMULPS       VECTOR(DI), hi, hi; \
+	VFMADD213PS  (R14), A, lo;       \
+	VFMADD213PS  VECTOR(R14), A, hi; \
+	STORE_FLOATS(a, lo, hi)
 
 #define VECTOR 64
 #define A Z26
@@ -95,19 +147,14 @@ other:
 TEXT ·tileAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	ARGUMENTS
-	TILE(12, ZROWS12, step12, not12)
-	TILE(11, ZROWS11, step11, not11)
-	TILE(10, ZROWS10, step10, not10)
-	TILE(9, ZROWS9, step9, not9)
-	TILE(8, ZROWS8, step8, not8)
-	TILE(7, ZROWS7, step7, not7)
-	TILE(6, ZROWS6, step6, not6)
-	TILE(5, ZROWS5, step5, not5)
-	TILE(4, ZROWS4, step4, not4)
-	TILE(3, ZROWS3, step3, not3)
-	TILE(2, ZROWS2, step2, not2)
-	TILE(1, ZROWS1, step1, not1)
-	RET
+	ZTILES(BIAS, ADD_FLOATS, STORE_FLOATS)
+
+// func tileRoundedAVX512(t *tile)
+TEXT ·tileRoundedAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	ARGUMENTS
+	DECQ CX
+	ZTILES(ZERO, ADD_PAIRS_VNNI, STORE_SCALED)
 
 #undef VECTOR
 #undef A
@@ -128,54 +175,14 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-8
 TEXT ·tileAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	ARGUMENTS
-	TILE(6, YROWS6, step6, not6)
-	TILE(5, YROWS5, step5, not5)
-	TILE(4, YROWS4, step4, not4)
-	TILE(3, YROWS3, step3, not3)
-	TILE(2, YROWS2, step2, not2)
-	TILE(1, YROWS1, step1, not1)
-	RET
-
-#undef START
-#undef ADD
-#undef STORE
-
-// In packed rows a step is two integers, and the last step holds their units.
-#define START(a, lo, hi) \
-	VPXOR lo, lo, lo; \
-	VPXOR hi, hi, hi
-
-#define ADD(a, lo, hi) \
-	VPBROADCASTD a, A;        \
-	VPMADDWD     B0, A, Y15;  \
-	VPMADDWD     B1, A, A;    \
-	VPADDD       Y15, lo, lo; \
-	VPADDD       A, hi, hi
-
-#define STORE(a, lo, hi) \
-	VBROADCASTSS a, A;               \
-	VCVTDQ2PS    lo, lo;             \
-	VCVTDQ2PS    hi, hi;             \
-	VMULPS       (DI), lo, lo;       \
-	VMULPS       VECTOR(DI), hi, hi; \
-	VFMADD213PS  (R14), A, lo;       \
-	VFMADD213PS  VECTOR(R14), A, hi; \
-	VMOVUPS      lo, (DX);           \
-	VMOVUPS      hi, VECTOR(DX);     \
-	ADDQ         R12, DX
+	YTILES(BIAS, ADD_FLOATS, STORE_FLOATS)
 
 // func tileRoundedAVX2(t *tile)
 TEXT ·tileRoundedAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	ARGUMENTS
 	DECQ CX
-	TILE(6, YROWS6, step6, not6)
-	TILE(5, YROWS5, step5, not5)
-	TILE(4, YROWS4, step4, not4)
-	TILE(3, YROWS3, step3, not3)
-	TILE(2, YROWS2, step2, not2)
-	TILE(1, YROWS1, step1, not1)
-	RET
+	YTILES(ZERO, ADD_PAIRS, STORE_SCALED)
 
 // func roundAVX2(x, to []float32, factor float32)
 TEXT ·roundAVX2(SB), NOSPLIT, $0-52

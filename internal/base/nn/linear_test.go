@@ -84,6 +84,25 @@ func TestARowOfLinearHasTheSameBitsAloneAndOnEachVectorKernel(t *testing.T) {
 	})
 }
 
+func TestRoundingKernelsGiveTheSameBits(t *testing.T) {
+	rng := seeded(4)
+	x, w, bias := randomMatrix(rng, 29, 384), randomMatrix(rng, 70, 384), normal(rng, 70)
+	var results []*Matrix
+	onEachKernel(t, func(t *testing.T) {
+		if linearKernel.rounded == nil {
+			t.Skip("this kernel does not round")
+		}
+		var l Linear
+		var y Matrix
+		l.SetRounded(w, bias)
+		l.Apply(x, &y)
+		results = append(results, &y)
+		for r := range x.Rows {
+			wantClose(t, "a row", y.Row(r), results[0].Row(r), 0)
+		}
+	})
+}
+
 func TestARoundedLinearIsCloseToTheProductInAnyBatch(t *testing.T) {
 	onEachKernel(t, func(t *testing.T) {
 		rng := seeded(3)

@@ -4,7 +4,7 @@
 // It runs on AVX2+FMA kernels where the processor has them, and on gonum
 // elsewhere or under the build tag purego. The two round differently: results
 // repeat exactly on one kind of processor and agree closely between kinds.
-// A [Linear] also has kernels for AVX-512 and NEON.
+// Products use AVX-512 where they can, and a [Linear] also has a kernel for NEON.
 // Slices of the wrong length are the caller's bug, and panic.
 package nn
 

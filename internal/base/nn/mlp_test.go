@@ -91,15 +91,15 @@ func checkLayer(t *rapid.T, rng *rand.Rand, d dense) {
 
 var testShapes = [][]int{{43, 1}, {130, 6}, {57, 32, 1}, {41, 16, 3}, {32, 64, 64, 2}, {5, 1, 27, 9, 50}}
 
-func TestTrainingAgreesOnBothPaths(t *testing.T) {
+func TestTrainingAgreesOnEveryPath(t *testing.T) {
 	if !hasAVX2 {
 		t.Skip("this processor or build has no AVX2 kernels")
 	}
-	defer func() { useAVX2 = hasAVX2 }()
+	defer func() { useAVX2, useAVX512 = hasAVX2, hasAVX512 }()
 	var w Workspace // shared by all shapes
-	train := func(kernels bool, sizes []int) []float32 {
+	train := func(avx2, avx512 bool, sizes []int) []float32 {
 		const rows = 75
-		useAVX2 = kernels
+		useAVX2, useAVX512 = avx2, avx512
 		rng := seeded(1)
 		m := randomMLP(rng, sizes...)
 		m.Params = guarded(t, m.Params)
@@ -113,7 +113,11 @@ func TestTrainingAgreesOnBothPaths(t *testing.T) {
 		return m.Params
 	}
 	for _, sizes := range testShapes {
-		wantClose(t, "params", train(true, sizes), train(false, sizes), 1e-4)
+		want := train(true, false, sizes)
+		wantClose(t, "params on gonum", train(false, false, sizes), want, 1e-4)
+		if hasAVX512 {
+			wantClose(t, "params with AVX-512", train(true, true, sizes), want, 0)
+		}
 	}
 }
 

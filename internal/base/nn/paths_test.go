@@ -7,16 +7,20 @@ import (
 	"testing"
 )
 
-var hasAVX2 = useAVX2
+var hasAVX2, hasAVX512 = useAVX2, useAVX512
 
 // onEachPath runs f as a subtest or sub-benchmark on the kernels and on gonum.
 func onEachPath[T interface {
 	testing.TB
 	Run(string, func(T)) bool
 }](t T, f func(T)) {
-	defer func() { useAVX2 = hasAVX2 }()
+	defer func() { useAVX2, useAVX512 = hasAVX2, hasAVX512 }()
+	if hasAVX512 {
+		t.Run("avx512", f)
+	}
+	useAVX512 = false
 	if hasAVX2 {
-		t.Run("kernel", f)
+		t.Run("avx2", f)
 	}
 	useAVX2 = false
 	t.Run("gonum", f)

@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The kernel walks down a strip, holding one tile of c in Y0 to Y11.
+// The kernel walks down a strip, holding one tile of c in Y0 to Y11, or with AVX-512 in Z0 to Z11.
 //
 //	AX  the strip              R14 tiles left        CX  steps of k left
 //	BX  a at this tile         SI  a at this step    R11 bytes per step of a
@@ -18,6 +18,12 @@
 #define ROWS4(OP) ROWS3(OP); OP((SI)(R9*1), Y6, Y7)
 #define ROWS5(OP) ROWS4(OP); OP((SI)(R8*4), Y8, Y9)
 #define ROWS6(OP) ROWS5(OP); OP((SI)(R10*1), Y10, Y11)
+
+#define ZROWS2(OP) OP((SI), Z0, Z1); OP((SI)(R8*1), Z2, Z3)
+#define ZROWS3(OP) ZROWS2(OP); OP((SI)(R8*2), Z4, Z5)
+#define ZROWS4(OP) ZROWS3(OP); OP((SI)(R9*1), Z6, Z7)
+#define ZROWS5(OP) ZROWS4(OP); OP((SI)(R8*4), Z8, Z9)
+#define ZROWS6(OP) ZROWS5(OP); OP((SI)(R10*1), Z10, Z11)
 
 // A width has four parts: START a row, LOAD a row of b, multiply and ADD it
 // to a row, and STORE a row, with the floor in Y15.
@@ -43,7 +49,29 @@
 	VMOVUPS hi, 32(DX);  \
 	ADDQ    R12, DX
 
-// Widths 32 and 64 are for single rows, and apply OP to the accumulators of the rows below.
+// Several rows of width 32 need AVX-512.
+#define ZSTART(a, lo, hi) \
+	VMOVUPS (R13), lo;   \
+	VMOVUPS 64(R13), hi; \
+	ADDQ    R15, R13
+
+#define ZLOAD \
+	VMOVUPS (DI), Z12; \
+	VMOVUPS 64(DI), Z13
+
+#define ZADD(a, lo, hi) \
+	VBROADCASTSS a, Z14;       \
+	VFMADD231PS  Z12, Z14, lo; \
+	VFMADD231PS  Z13, Z14, hi
+
+#define ZSTORE(a, lo, hi) \
+	VMAXPS  lo, Z15, lo; \
+	VMAXPS  hi, Z15, hi; \
+	VMOVUPS lo, (DX);    \
+	VMOVUPS hi, 64(DX);  \
+	ADDQ    R12, DX
+
+// Single rows of widths 32 and 64 apply OP to the accumulators of the rows below.
 #define REST32(OP) OP(64, Y2); OP(96, Y3)
 #define REST64(OP) REST32(OP); OP(128, Y4); OP(160, Y5); OP(192, Y6); OP(224, Y7)
 
@@ -135,4 +163,10 @@ TEXT ·stripAVX2(SB), NOSPLIT, $0-8
 	TILES(5, 8, ROWS5, START8, LOAD8, ADD8, STORE8, tile5x8, step5x8, not5x8)
 	TILES(6, 16, ROWS6, START16, LOAD16, ADD16, STORE16, tile6x16, step6x16, not6x16)
 	TILES(6, 8, ROWS6, START8, LOAD8, ADD8, STORE8, tile6x8, step6x8, not6x8)
+	VBROADCASTSS strip_floor(AX), Z15
+	TILES(6, 32, ZROWS6, ZSTART, ZLOAD, ZADD, ZSTORE, tile6x32, step6x32, not6x32)
+	TILES(5, 32, ZROWS5, ZSTART, ZLOAD, ZADD, ZSTORE, tile5x32, step5x32, not5x32)
+	TILES(4, 32, ZROWS4, ZSTART, ZLOAD, ZADD, ZSTORE, tile4x32, step4x32, not4x32)
+	TILES(3, 32, ZROWS3, ZSTART, ZLOAD, ZADD, ZSTORE, tile3x32, step3x32, not3x32)
+	TILES(2, 32, ZROWS2, ZSTART, ZLOAD, ZADD, ZSTORE, tile2x32, step2x32, not2x32)
 	UNDEF
