@@ -55,6 +55,8 @@ type Schedule struct {
 	Checks int `json:"checks"`
 	// Keep is "last", or "best" for the check with the highest validation return.
 	Keep string `json:"keep"`
+	// Patience, if set, ends the training after so many checks in a row without a new highest validation return.
+	Patience int `json:"patience"`
 
 	repeats  int  // plays of each episode in a batch
 	labelled bool // credit comes from the labels
@@ -72,7 +74,19 @@ func (s Schedule) check() error {
 		options.InRange("passes", s.Passes, 0, 1_000_000),
 		options.InRange("batch", s.Batch, 1, 1_000_000),
 		options.InRange("checks", s.Checks, 1, 10_000),
+		options.InRange("patience", s.Patience, 0, 10_000),
 	)
+}
+
+// converged reports whether the curve's first highest point is at least Patience checks old.
+func (s Schedule) converged(curve []Point) bool {
+	best := 0
+	for i, point := range curve {
+		if point.Validation > curve[best].Validation {
+			best = i
+		}
+	}
+	return s.Patience > 0 && len(curve)-1-best >= s.Patience
 }
 
 // Online returns a trainer that alternates between playing a batch and learning
@@ -101,6 +115,9 @@ func (o *online) begin(p Problem) (err error) {
 	o.teacher = nil
 	if slices.ContainsFunc(p.Streams, func(s Stream) bool { return len(s.Train) == 0 }) || len(p.Streams) == 0 {
 		return errors.New("there is no episode to train on; give the split some")
+	}
+	if o.Patience > 0 && !slices.ContainsFunc(p.Streams, func(s Stream) bool { return len(s.Validation) > 0 }) {
+		return errors.New("patience needs validation episodes; give the split some, or leave patience out")
 	}
 	if o.learner != nil {
 		if l, ok := o.learner.(interface{ reopen() }); ok {
@@ -153,6 +170,9 @@ func (o *online) Fit(ctx context.Context, p Problem) (*Result, error) {
 				kept = latest
 			}
 			checks, sinceCheck = due, env.Score{}
+			if o.converged(latest.Curve) {
+				episodes, done = played, 1
+			}
 		}
 		if p.Progress != nil {
 			p.Progress(len(batch), done)
