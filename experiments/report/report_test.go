@@ -150,7 +150,7 @@ func TestALongTimelineIsDrawnOnlyInPart(t *testing.T) {
 		return read(t, dir, report.File)
 	}
 	whole, long := page(10_000), page(30_000)
-	if bytes.Contains(whole, []byte("drawn up to")) || !bytes.Contains(long, []byte("drawn up to event 10000 of 30009")) {
+	if bytes.Contains(whole, []byte("drawn from event")) || !bytes.Contains(long, []byte("drawn from event 20000 of 30009")) {
 		t.Error("only the long timeline should say that it is cut")
 	}
 	if len(long) > len(whole)*11/10 {

@@ -68,21 +68,27 @@ func (p *page) addTimelines() {
 		if len(content.Table.Rows) == mostLives {
 			content.Folded += fmt.Sprintf(" (%d of them)", mostLives)
 		}
-		drawn, events := t.Entries, t.Events
-		if len(drawn) > mostDrawn {
-			drawn, events = drawn[:mostDrawn], drawn[mostDrawn].Start
-			content.Title += fmt.Sprintf(", drawn up to event %d of %d", events, t.Events)
+		from := 0
+		if cut := len(t.Entries) - mostDrawn; cut > 0 { // the end is kept, since most questions come there
+			from = t.Entries[cut].Start
+			content.Title += fmt.Sprintf(", drawn from event %d of %d", from, t.Events)
 		}
 		p.add(s, content, func() chart.Figure {
-			spans := make([]chart.Span, len(drawn))
-			for i, life := range drawn {
-				marks, _ := slices.BinarySearch(life.Recalled, events+1)
-				spans[i] = chart.Span{Kind: fateKind(life), Start: life.Start, End: min(life.End, events), Marks: life.Recalled[:marks], Stressed: life.Evidence}
-			}
 			labels := chart.SpanLabels{X: "event", Y: "entries in memory", Mark: "retrieved", Stress: "evidence for a question", Kinds: fateKeys}
-			return chart.Spans(labels, events, spans)
+			return chart.Spans(labels, from, t.Events, spansFrom(from, t.Entries))
 		})
 	}
+}
+
+// spansFrom gives the lives that reach an event, from there on. If they are too many, it leaves out the oldest.
+func spansFrom(event int, lives []results.Life) (spans []chart.Span) {
+	for _, life := range lives {
+		if life.End > event || life.Start >= event {
+			before, _ := slices.BinarySearch(life.Recalled, event)
+			spans = append(spans, chart.Span{Kind: fateKind(life), Start: max(life.Start, event), End: life.End, Marks: life.Recalled[before:], Stressed: life.Evidence})
+		}
+	}
+	return spans[max(0, len(spans)-2*mostDrawn):]
 }
 
 // livesTable lists the most telling entries in the order of their writing.

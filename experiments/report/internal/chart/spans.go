@@ -24,7 +24,7 @@ type SpanLabels struct {
 
 // Spans packs spans, given in order of their start, into lanes. Those of no
 // length go in a strip below. A stressed span starts with a dot.
-func Spans(labels SpanLabels, length int, spans []Span) Figure {
+func Spans(labels SpanLabels, from, to int, spans []Span) Figure {
 	lanes, count := pack(spans)
 	strip := -max(1.5, float64(count)/24)
 	mark, stress := Key{labels.Mark, Style{Colour: Ink, Shape: draw.PlusGlyph{}}}, Key{labels.Stress, Style{Colour: Ink, Shape: draw.RingGlyph{}}}
@@ -32,7 +32,7 @@ func Spans(labels SpanLabels, length int, spans []Span) Figure {
 		thickness := min(8, 0.7*(at(0, 1).Y-at(0, 0).Y))
 		bars, marks := make([]vg.Path, len(labels.Kinds)), vg.Path{}
 		var stressed []vg.Point
-		ticked := map[[2]int]bool{}
+		ticked, marked := map[[2]int]bool{}, map[[2]int]bool{} // thousands may share a few hundred places
 		for i, s := range spans {
 			y := float64(lanes[i])
 			if lanes[i] == 0 {
@@ -41,7 +41,7 @@ func Spans(labels SpanLabels, length int, spans []Span) Figure {
 			start, end := at(float64(s.Start), y), at(float64(s.End), y)
 			end.X = max(end.X-0.6, start.X+0.5)
 			if lanes[i] == 0 {
-				if place := [2]int{s.Kind, int(start.X)}; !ticked[place] { // thousands may share a few hundred places
+				if place := [2]int{s.Kind, int(start.X)}; !ticked[place] {
 					ticked[place] = true
 					c.StrokeLine2(labels.Kinds[s.Kind].line(0.8), start.X, start.Y-4, start.X, start.Y+4)
 				}
@@ -50,8 +50,11 @@ func Spans(labels SpanLabels, length int, spans []Span) Figure {
 			}
 			for _, x := range s.Marks {
 				point, arm := at(float64(x), y), min(2, max(1, thickness/2))
-				segment(&marks, point.Sub(vg.Point{Y: arm}), point.Add(vg.Point{Y: arm}))
-				segment(&marks, point.Sub(vg.Point{X: arm}), point.Add(vg.Point{X: arm}))
+				if place := [2]int{lanes[i], int(point.X)}; !marked[place] {
+					marked[place] = true
+					segment(&marks, point.Sub(vg.Point{Y: arm}), point.Add(vg.Point{Y: arm}))
+					segment(&marks, point.Sub(vg.Point{X: arm}), point.Add(vg.Point{X: arm}))
+				}
 			}
 			if s.Stressed {
 				stressed = append(stressed, start)
@@ -69,7 +72,7 @@ func Spans(labels SpanLabels, length int, spans []Span) Figure {
 	})
 	return Figure{vg.Length(min(300, 90+6*count)), slices.Concat(labels.Kinds, []Key{mark, stress}), func(l layout) []*plot.Plot {
 		p := l.newPlot(labels.X, labels.Y)
-		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, float64(max(length, 1)), 2*strip, float64(count)+1
+		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = float64(from), float64(max(to, from+1)), 2*strip, float64(count)+1
 		p.Y.Tick.Marker = plot.TickerFunc(func(_, high float64) []plot.Tick { return roundTicks(0, max(high, 4), 7.5) })
 		p.Add(paint)
 		return []*plot.Plot{p}
