@@ -82,6 +82,9 @@ def lead(over: str = "best_rule") -> Cell:
 
     def cell(result: Result) -> str:
         value, interval, verdict = (result[f"versus_{over}.return.{key}"] for key in ("value", "interval", "verdict"))
-        return "" if pd.isna(value) else f"{within(value, interval, '+.3f')}, {verdict}"
+        if pd.isna(value):
+            return ""
+        decimals = next((n for n in range(3, 9) if round(value, n)), 3)  # so that a tiny lead keeps its sign
+        return f"{within(value, interval, f'+.{decimals}f')}, {verdict}"
 
     return cell

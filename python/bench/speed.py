@@ -34,8 +34,10 @@ def table(bench: Bench) -> str:
 
 def machine() -> str:
     info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    processor = info.read_text() if info.exists() else ""
+    model = re.search(r"model name\s*: (.*)", processor)
     go = subprocess.check_output(["go", "env", "GOVERSION"], cwd=CLONE, text=True).strip()
     versions = [f"{name} {found.version}" for name in PEERS for found in importlib.metadata.distributions(name=name)]
     hardware = f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}"
+    hardware += " (AVX-512)" if "avx512f" in processor else " (AVX2)" if "avx2" in processor else ""
     return f"Measured on {hardware}, with {', '.join([platform.system(), go, *versions])}."
