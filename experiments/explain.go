@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -79,6 +80,9 @@ func findQuestion(episodes []*env.Episode, wanted string) (episode, at int, err 
 				return i, at, nil
 			}
 		}
+	}
+	if count == 0 && slices.ContainsFunc(episodes, (*env.Episode).HasTasks) {
+		return 0, 0, errors.New("only a question in a conversation can be followed, and these episodes hold tasks; name no question to see the policy's weights")
 	}
 	return 0, 0, fmt.Errorf("none of the %d scored questions is %q; give a number from 1, or words from its text", count, wanted)
 }

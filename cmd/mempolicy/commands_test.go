@@ -46,6 +46,7 @@ func TestCommandsInTheOrderThatAUserMeetsThem(t *testing.T) {
 		{args: "explain p.json --episodes 0 --question 30", stdout: "evidence recall"},
 		{args: "explain fifo --episodes 0 --memory 1 --question 1", stdout: "never offered"},
 		{args: "explain fifo --episodes 0 --question 9999", failure: "give a number from 1"},
+		{args: "explain mem2evolve --stream tools --episodes 0 --question 1", failure: "these episodes hold tasks"},
 		{args: "data export drift --option messages=40 --episodes 0-1 --out d.jsonl"},
 		{args: "data export drift --out d.jsonl", failure: "exists already"},
 		{args: "data export d.jsonl", failure: "put a kind"},
