@@ -20,7 +20,8 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     name, folder = bench.once(["build", COMMIT], unpack_and_build)
     for config in TIMED:
-        ours, theirs = run(bench, config), run(bench, config, folder / name)
+        pairs = [(run(bench, config, None, i), run(bench, config, folder / name, i)) for i in range(bench.repeats)]
+        ours, theirs = (min(side, key=lambda each: each.cpu) for side in zip(*pairs, strict=True))
         seconds = f"{ours.cpu:,.0f} s", f"commit {COMMIT}: {theirs.cpu:,.0f} s"
         if config == "quickstart":
             yield Row("`quickstart`, CPU time", *seconds, ours.cpu / theirs.cpu, at_most=0.5)

@@ -37,8 +37,8 @@ class Run:
         return f"`{self.command}` ({size}{seeds} seed{'s' if seeds > 1 else ''})"
 
 
-def run(bench: Bench, command: str, program: Path | None = None) -> Run:
-    """Does `mempolicy run COMMAND`, with this clone's program unless another is given."""
+def run(bench: Bench, command: str, program: Path | None = None, repeat: int = 0) -> Run:
+    """Does `mempolicy run COMMAND`, with this clone's program unless another is given. Each repeat is a new run."""
     words = shlex.split(command)
 
     def work(folder: Path) -> str:
@@ -47,7 +47,8 @@ def run(bench: Bench, command: str, program: Path | None = None) -> Run:
         peers = {"MEMPOLICY_PYTHON": sys.executable, "MEMPOLICY_PEER_VECTORS": str(bench.work / "peer-vectors.db")}
         return str(spend(program or bench.program, "run", *words, "--out", folder / "run", one_core=False, **peers).cpu)
 
-    cpu, folder = bench.once([program.name, *words] if program else words, work)
+    name = [program.name, *words] if program else words
+    cpu, folder = bench.once([*name, f"(repeat {repeat})"] if repeat else name, work)
     return Run(f"mempolicy run {command}", folder / "run", float(cpu), mempolicy.read_results(folder / "run"))
 
 
