@@ -55,7 +55,7 @@ type Schedule struct {
 	Checks int `json:"checks"`
 	// Keep is "last", or "best" for the check with the highest validation return.
 	Keep string `json:"keep"`
-	// Patience, if set, ends the training after so many checks in a row without a new highest validation return.
+	// Patience is how many checks in a row may bring no new highest validation return before training ends. With 0 it never ends early.
 	Patience int `json:"patience"`
 
 	repeats  int  // plays of each episode in a batch
@@ -74,9 +74,12 @@ func (s Schedule) check() error {
 		options.InRange("passes", s.Passes, 0, 1_000_000),
 		options.InRange("batch", s.Batch, 1, 1_000_000),
 		options.InRange("checks", s.Checks, 1, 10_000),
-		options.InRange("patience", s.Patience, 0, 10_000),
+		options.InRange("patience", s.Patience, 0, s.Checks-1),
 	)
 }
+
+// checksBy returns how many checks are due once this share of the episodes is played.
+func (s Schedule) checksBy(done float64) int { return int(done * float64(s.Checks)) }
 
 // converged reports whether the curve's first highest point is at least Patience checks old.
 func (s Schedule) converged(curve []Point) bool {
@@ -160,7 +163,7 @@ func (o *online) Fit(ctx context.Context, p Problem) (*Result, error) {
 		for _, r := range batch {
 			sinceCheck.Add(r.Score)
 		}
-		if due := int(done * float64(o.Checks)); due > checks {
+		if due := o.checksBy(done); due > checks {
 			latest.Spec = o.learner.Spec()
 			if latest.Validation, err = meanReturn(ctx, p, &latest, validationPart); err != nil {
 				return nil, err

@@ -36,6 +36,25 @@ func TestPatienceCutsAFitShort(t *testing.T) {
 	}
 }
 
+func TestNeuralLearnsBeforeEachCheckThatMayStopIt(t *testing.T) {
+	trainer, err := methods["neural"].New(map[string]any{"episodes": 400, "batch": 1, "checks": 400, "patience": 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := tuningProblem(t)
+	for stage := range 2 { // as in a continual run
+		r, err := trainer.Fit(t.Context(), p)
+		if err != nil {
+			t.Fatal(err)
+		}
+		last := r.Curve[len(r.Curve)-1].Episodes
+		if fitted := trainer.(*online).learner.(*neural).done; last == 400 || fitted != float64(last)/400 {
+			t.Errorf("stage %d stopped after %d episodes, and was last fitted after %v", stage, last, 400*fitted)
+		}
+		trainer.(*online).learner.(*neural).done = 0.9 // as if it had stopped late
+	}
+}
+
 func TestPatienceNeedsValidationEpisodes(t *testing.T) {
 	trainer, err := methods["linucb"].New(map[string]any{"patience": 2})
 	if err == nil {

@@ -108,7 +108,7 @@ func (l *neural) reopen() {
 	for i := range l.replay.plays {
 		l.replay.plays[i].past = true
 	}
-	l.replay.levels = nil
+	l.replay.levels, l.done = nil, 0
 }
 
 func (l *neural) Learn(batch []*Rollout, done float64) {
@@ -118,16 +118,17 @@ func (l *neural) Learn(batch []*Rollout, done float64) {
 	for _, r := range batch {
 		l.replay.add(r, l.networks, l.Replays, l.rng)
 	}
-	// Each round of fitting reads the whole replay, so small batches wait for more.
+	// Each round of fitting reads the whole replay, so small batches wait for more. But patience must not judge a model that is waiting.
 	const mostRounds = 24
-	if done-l.done < 1.0/mostRounds && done < 1 {
+	judged := l.Patience > 0 && l.checksBy(done) > l.checksBy(l.done)
+	if done-l.done < 1.0/mostRounds && done < 1 && !judged {
 		return
 	}
 	steps := int(math.Ceil((done - l.done) * float64(l.Steps)))
 	for _, n := range l.networks {
 		l.fitKind(n, steps, done)
 	}
-	l.done, l.explorer = math.Mod(done, 1), nil // the next fit starts from 0
+	l.done, l.explorer = done, nil
 }
 
 func (l *neural) fitKind(n *network, steps int, done float64) {
