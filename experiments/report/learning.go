@@ -43,7 +43,7 @@ func readCurves(path string) (*curves, error) {
 func (p *page) addCurves() {
 	s := p.section("curves", "Learning curves",
 		"Lines are means over seeds and folds, and bands run from the lowest to the highest. The dashed line is the best rule on the same validation episodes. "+
-			"No test episode is in them.")
+			"A fit that has stopped holds its last values. No test episode is in them.")
 	s.Omitted = len(p.curves.omitted)
 	for _, title := range p.curves.titles {
 		fits := p.curves.fits[title]
@@ -88,18 +88,22 @@ func (p *page) bestRuleLevel(g results.Group) (best []chart.Series) {
 	return best
 }
 
-// meanCurve averages fits step by step, as far as the shortest goes, so that
-// the fits that stop early do not bend it.
+// meanCurve averages fits step by step, as far as the longest goes. A fit
+// that has stopped holds its last values, so that its leaving does not bend the line.
 func meanCurve(fits []results.Curve) line {
 	l := line{policy: fits[0].Policy, role: fits[0].Role, points: make([][]chart.Point, 2)}
-	steps := len(slices.MinFunc(fits, func(a, b results.Curve) int { return len(a.Points) - len(b.Points) }).Points)
+	steps := len(slices.MaxFunc(fits, func(a, b results.Curve) int { return len(a.Points) - len(b.Points) }).Points)
+	x := 0.0
 	for step := range steps {
 		var episodes, validation, train []float64
 		for _, fit := range fits {
-			point := fit.Points[step]
-			episodes, validation, train = append(episodes, float64(point.Episodes)), append(validation, point.Validation), append(train, point.Train)
+			point := fit.Points[min(step, len(fit.Points)-1)]
+			validation, train = append(validation, point.Validation), append(train, point.Train)
+			if step < len(fit.Points) {
+				episodes = append(episodes, float64(point.Episodes))
+			}
 		}
-		x := spread(episodes).Mean
+		x = max(x, spread(episodes).Mean)
 		l.points[0], l.score = append(l.points[0], chart.Point{X: x, Value: spread(validation)}), spread(validation).Mean
 		if x > 0 { // before any training there is no training return
 			l.points[1] = append(l.points[1], chart.Point{X: x, Value: spread(train)})

@@ -73,14 +73,19 @@ func (p *page) addTimelines() {
 			from = t.Entries[cut].Start
 			content.Title += fmt.Sprintf(", drawn from event %d of %d", from, t.Events)
 		}
+		spans := spansFrom(from, t.Entries)
+		if extra := len(spans) - 2*mostDrawn; extra > 0 {
+			spans = spans[extra:]
+			content.Title += fmt.Sprintf(", without its %d oldest entries", extra)
+		}
 		p.add(s, content, func() chart.Figure {
 			labels := chart.SpanLabels{X: "event", Y: "entries in memory", Mark: "retrieved", Stress: "evidence for a question", Kinds: fateKeys}
-			return chart.Spans(labels, from, t.Events, spansFrom(from, t.Entries))
+			return chart.Spans(labels, from, t.Events, spans)
 		})
 	}
 }
 
-// spansFrom gives the lives that reach an event, from there on. If they are too many, it leaves out the oldest.
+// spansFrom gives the lives that reach an event, from there on.
 func spansFrom(event int, lives []results.Life) (spans []chart.Span) {
 	for _, life := range lives {
 		if life.End > event || life.Start >= event {
@@ -88,7 +93,7 @@ func spansFrom(event int, lives []results.Life) (spans []chart.Span) {
 			spans = append(spans, chart.Span{Kind: fateKind(life), Start: max(life.Start, event), End: life.End, Marks: life.Recalled[before:], Stressed: life.Evidence})
 		}
 	}
-	return spans[max(0, len(spans)-2*mostDrawn):]
+	return spans
 }
 
 // livesTable lists the most telling entries in the order of their writing.
